@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <memory>
+#include <span>
+
+namespace braze {
+
+/// A whole file, mapped read-only.
+struct MappedFile {
+  std::span<const std::byte> bytes;
+  std::shared_ptr<const void> owner;  ///< Unmaps the file when its last copy goes.
+};
+
+MappedFile map_file(const std::filesystem::path& path);
+
+/// Lets the system take back the pages under `bytes`, if `owner` is a mapped file's. They are read
+/// from the file again when next touched.
+void release_pages(const std::shared_ptr<const void>& owner, std::span<const std::byte> bytes);
+
+}  // namespace braze
