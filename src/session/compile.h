@@ -1,0 +1,30 @@
+// The pipeline from a graph to machine code.
+#pragma once
+
+#include <functional>
+
+#include "graph/graph.h"
+#include "loop/target.h"
+#include "runtime/executable.h"
+
+namespace braze {
+
+struct CompileOptions {
+  Target target;
+
+  /// Leaves out the tiled and chained schedules. Tests use this as their oracle.
+  bool plain = false;
+
+  /// If set, it receives the IR after the pass named `print_after`, one of `pass_names()`.
+  std::function<void(std::string_view ir)> print;
+  std::string print_after;
+};
+
+/// The passes in order.
+std::span<const std::string_view> pass_names();
+
+/// The result owns all that it needs: nothing in it refers to the graph's constants.
+std::unique_ptr<Executable> compile(const Graph& graph, const CompileOptions& options,
+                                    ThreadPool& threads);
+
+}  // namespace braze
