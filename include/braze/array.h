@@ -8,6 +8,7 @@
 
 #include "braze/dtype.h"
 
+#pragma GCC visibility push(default)
 namespace braze {
 
 using Extents = std::vector<int64_t>;
@@ -69,3 +70,4 @@ class Array {
 };
 
 }  // namespace braze
+#pragma GCC visibility pop

@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#pragma GCC visibility push(default)
 namespace braze {
 
 // clang-format off
@@ -63,3 +64,4 @@ constexpr DType dtype_of() {
 }
 
 }  // namespace braze
+#pragma GCC visibility pop

@@ -2,6 +2,7 @@
 
 #include <stdexcept>
 
+#pragma GCC visibility push(default)
 namespace braze {
 
 /// A mistake in a model, an input or an option. The message names the cause.
@@ -15,3 +16,4 @@ struct InternalError : std::logic_error {
 };
 
 }  // namespace braze
+#pragma GCC visibility pop
