@@ -1,0 +1,14 @@
+#pragma once
+
+#include "onnx/node.h"
+
+namespace braze::onnx {
+
+/// The window that strides, dilations, pads, auto_pad and ceil_mode describe, for a kernel that
+/// slides over axes of `sizes`.
+Window read_window(const Node& n, const Shape& sizes, const Shape& kernel);
+
+/// The convolution that a Conv node's attributes describe, without its bias.
+Tensor convolve(const Node& n, Tensor x, Tensor weights);
+
+}  // namespace braze::onnx
