@@ -11,12 +11,13 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffp-contract=
 
 find_package(fmt REQUIRED)
 find_package(Threads REQUIRED)
+find_library(RE2_LIBRARY re2 REQUIRED)
 include(cmake/llvm.cmake)
 include(cmake/layer.cmake)
 
 braze_layer(base USES LIBRARIES fmt::fmt)
 braze_layer(sym USES base)
-braze_layer(runtime USES sym LIBRARIES Threads::Threads)
+braze_layer(runtime USES sym LIBRARIES Threads::Threads PRIVATE_LIBRARIES ${RE2_LIBRARY})
 braze_layer(graph USES runtime)
 braze_layer(ops USES graph)
 braze_layer(onnx USES ops)

@@ -11,10 +11,14 @@ namespace braze {
 
 class ThreadPool;
 
-/// A pure function of aligned arrays. Its attributes come as constant arrays among the inputs.
+/// A function of aligned arrays. Its attributes come as constant arrays among the inputs.
 /// It must not write to an input, and it throws `Error` for a user's mistake.
 using HostFunction = std::vector<Array> (*)(std::span<const Array> inputs, ThreadPool& threads);
 
+/// `host/functions.h` describes each function under its name.
 HostFunction find_host_function(std::string_view name);
+
+/// Whether equal inputs give equal results. If not, a call must not be folded, merged or hoisted.
+bool is_pure_host_function(std::string_view name);
 
 }  // namespace braze
