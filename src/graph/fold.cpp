@@ -14,10 +14,4 @@ Tensor fold(Graph& graph, const Node& node) {
   return {};
 }
 
-std::optional<Scalar> uniform_value(Tensor x) {
-  if (x->op == Op::View) x = x.input(0);
-  if (x->op != Op::Constant || x->data.size() != 1) return {};
-  return Scalar::at(x->data, 0);
-}
-
 }  // namespace braze

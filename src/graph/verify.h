@@ -8,4 +8,7 @@ namespace braze {
 /// and `InternalError` for anything else.
 void verify(const Graph& graph, const Node& node);
 
+/// Verifies each live node of `graph` and its regions, and that each symbol is bound before use.
+void verify(const Graph& graph);
+
 }  // namespace braze

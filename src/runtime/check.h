@@ -18,6 +18,9 @@ struct SizeCheck {
   sym::Exprs values;
   bool is_guess = false;  ///< If so, a failure is no error: the model needs more general code.
 
+  /// The message, with `texts` standing for the values.
+  std::string explain(const std::vector<std::string>& texts) const;
+
   /// Throws `WrongGuess` or `Error` unless the condition holds. `where` starts the message.
   void enforce(std::span<const int64_t> symbols, std::string_view where) const;
 
