@@ -1,0 +1,90 @@
+#include "session/variants.h"
+
+#include <pthread.h>
+
+#include <algorithm>
+
+namespace braze {
+namespace {
+
+constexpr size_t kMostVariants = 8;
+
+/// Held while compiling, so that threads that need the same variant compile it once. `fork` waits
+/// for it, since the child would inherit the compiler's locks but not the thread that holds them.
+std::mutex& compiler_mutex() {
+  static std::mutex mutex;
+  [[maybe_unused]] static const int kRegistered =
+      pthread_atfork([] { mutex.lock(); }, [] { mutex.unlock(); }, [] { mutex.unlock(); });
+  return mutex;
+}
+
+}  // namespace
+
+Variants::Variants(const Source& source, Target target, ThreadPool& threads)
+    : source_(source), target_(std::move(target)), threads_(threads) {
+  try {
+    obtain({}, {});
+  } catch (const onnx::NeedsExample&) {
+    source_.release();
+  }
+}
+
+std::vector<Value> Variants::run(onnx::Feeds feeds, const std::vector<std::string>& extra_outputs,
+                                 const RunOptions& options) {
+  for (;;) {
+    Handle variant = find(feeds, extra_outputs);
+    if (!variant) variant = obtain(feeds, extra_outputs);
+    try {
+      const onnx::Interface& interface = variant->interface;
+      return interface.results(
+          variant->executable->run(interface.arguments(feeds), threads_, options));
+    } catch (const WrongGuess&) {
+      if (variant->general) throw;
+      stop_guessing(variant);
+    }
+  }
+}
+
+onnx::Imported Variants::import(std::optional<onnx::Feeds> example,
+                                const std::vector<std::string>& extra_outputs) const {
+  return import_model(source_.model(),
+                      {.example = example, .extra_outputs = extra_outputs, .general = general_});
+}
+
+Variants::Handle Variants::find(onnx::Feeds feeds, const std::vector<std::string>& extra_outputs) {
+  std::scoped_lock lock(mutex_);
+  auto found = std::ranges::find_if(variants_, [&](const Handle& variant) {
+    return variant->extra_outputs == extra_outputs && variant->interface.fits(feeds);
+  });
+  if (found == variants_.end()) return nullptr;
+  std::rotate(variants_.begin(), found, found + 1);
+  return variants_.front();
+}
+
+Variants::Handle Variants::obtain(std::optional<onnx::Feeds> example,
+                                  const std::vector<std::string>& extra_outputs) {
+  std::scoped_lock compiling(compiler_mutex());
+  if (Handle made_meanwhile = example ? find(*example, extra_outputs) : nullptr) {
+    return made_meanwhile;
+  }
+  bool general = general_;
+  onnx::Imported imported = import(example, extra_outputs);
+  auto variant = std::make_shared<const Variant>(
+      Variant{std::move(imported.interface), extra_outputs, general,
+              compile(*imported.graph, {.target = target_}, threads_)});
+  source_.release();
+  ++compilations_;
+
+  std::scoped_lock lock(mutex_);
+  variants_.insert(variants_.begin(), variant);
+  if (variants_.size() > kMostVariants) variants_.pop_back();
+  return variant;
+}
+
+void Variants::stop_guessing(const Handle& wrong) {
+  general_ = true;
+  std::scoped_lock lock(mutex_);
+  std::erase(variants_, wrong);
+}
+
+}  // namespace braze
