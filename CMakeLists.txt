@@ -7,11 +7,13 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_LINK_DEPENDS_NO_SHARED ON)
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off)
 
 find_package(fmt REQUIRED)
 find_package(Threads REQUIRED)
 find_library(RE2_LIBRARY re2 REQUIRED)
+include(cmake/linker.cmake)
 include(cmake/llvm.cmake)
 include(cmake/layer.cmake)
 
@@ -26,3 +28,19 @@ braze_layer(loop USES sym)
 braze_layer(schedule USES passes loop)
 braze_layer(codegen USES loop runtime PRIVATE_LIBRARIES braze_llvm)
 braze_layer(session USES onnx schedule codegen)
+
+# The API in include/braze. The command and the Python module share it, so LLVM is linked once.
+add_library(braze SHARED $<TARGET_OBJECTS:braze_base> $<TARGET_OBJECTS:braze_session>)
+add_library(braze::braze ALIAS braze)
+target_compile_features(braze PUBLIC cxx_std_20)
+target_include_directories(braze PUBLIC include)
+target_link_libraries(braze PRIVATE braze_session)
+target_link_options(braze PRIVATE LINKER:--exclude-libs,ALL,--no-undefined,-Bsymbolic-functions)
+
+add_executable(read_digit examples/read_digit.cpp)
+target_link_libraries(read_digit PRIVATE braze::braze)
+
+add_subdirectory(cli)
+if(Python_EXECUTABLE)
+  add_subdirectory(python)
+endif()

@@ -1,0 +1,192 @@
+#include "values.h"
+
+// NumPy's own API, since going through the buffer protocol would double the time of a small run.
+#define NPY_NO_DEPRECATED_API NPY_1_7_API_VERSION
+#include <numpy/arrayobject.h>
+
+#include <algorithm>
+
+namespace braze::python {
+namespace {
+
+nb::object checked(PyObject* result) {
+  if (result == nullptr) throw nb::python_error();
+  return nb::steal(result);
+}
+
+PyArrayObject* as_numpy(nb::handle array) { return reinterpret_cast<PyArrayObject*>(array.ptr()); }
+
+nb::object numpy(const char* function) { return nb::module_::import_("numpy").attr(function); }
+
+/// NumPy's description of each dtype that has been used. They live as long as the process.
+std::vector<PyArray_Descr*>& descriptions() {
+  static std::vector<PyArray_Descr*> known(dtypes().size());
+  return known;
+}
+
+nb::handle describe(DType dtype) {
+  PyArray_Descr*& known = descriptions()[static_cast<size_t>(dtype)];
+  if (known == nullptr) {
+    if (dtype == DType::BF16 || info(dtype).kind == DKind::Coded) nb::module_::import_("ml_dtypes");
+    nb::object description = numpy("dtype")(to_python(info(dtype).numpy));
+    known = reinterpret_cast<PyArray_Descr*>(description.release().ptr());
+  }
+  return reinterpret_cast<PyObject*>(known);
+}
+
+DType find_dtype(nb::handle array) {
+  PyArray_Descr* description = PyArray_DESCR(as_numpy(array));
+  auto known = std::ranges::find(descriptions(), description);
+  if (known != descriptions().end()) return static_cast<DType>(known - descriptions().begin());
+  if (std::string_view("USTO").find(description->kind) != std::string_view::npos) {
+    return DType::String;
+  }
+  std::string name = nb::str(array.attr("dtype").attr("name")).c_str();
+  auto row = std::ranges::find(dtypes(), name, &DTypeInfo::numpy);
+  if (row == dtypes().end()) throw Error("got the dtype " + name + ", which Braze does not have");
+  describe(row->dtype);
+  return row->dtype;
+}
+
+std::string to_text(nb::handle item) {
+  if (nb::isinstance<nb::str>(item)) {
+    return to_text(checked(PyUnicode_AsEncodedString(item.ptr(), "utf-8", "surrogateescape")));
+  }
+  if (!nb::isinstance<nb::bytes>(item)) {
+    throw Error(std::string("got an object of the type ") + nb::inst_name(item).c_str());
+  }
+  auto bytes = nb::borrow<nb::bytes>(item);
+  return {bytes.c_str(), bytes.size()};
+}
+
+/// A list or a number as an array, of `wanted` unless that would change its kind for the worse.
+nb::object from_untyped(nb::handle object, std::optional<DType> wanted) {
+  if (wanted == DType::String) return numpy("asarray")(object, describe(*wanted));
+  nb::object natural = numpy("asarray")(object);
+  if (!wanted) return natural;
+  std::string_view convertible = *wanted == DType::Bool ? "b"
+                                 : is_integer(*wanted)  ? "biu"
+                                                        : "biuf";
+  bool converts =
+      PyArray_SIZE(as_numpy(natural)) == 0 ||
+      convertible.find(PyArray_DESCR(as_numpy(natural))->kind) != std::string_view::npos;
+  if (!converts) return natural;
+  // From Python's integers, since NumPy checks their range but wraps those of an array.
+  nb::object source = is_integer(*wanted) ? natural.attr("tolist")() : natural;
+  return numpy("asarray")(source, describe(*wanted)).attr("reshape")(natural.attr("shape"));
+}
+
+nb::object to_numpy(nb::handle object, std::optional<DType> wanted) {
+  if (PyArray_Check(object.ptr())) return nb::borrow(object);
+  if (nb::hasattr(object, "__dlpack__")) return numpy("from_dlpack")(object);
+  if (nb::hasattr(object, "__array__")) return numpy("asarray")(object);
+  return from_untyped(object, wanted);
+}
+
+Array to_array(nb::handle object, std::optional<DType> wanted, std::vector<nb::object>& kept) {
+  nb::object array = to_numpy(object, wanted);
+  DType dtype = find_dtype(array);
+  const npy_intp* sizes = PyArray_DIMS(as_numpy(array));
+  Extents shape(sizes, sizes + PyArray_NDIM(as_numpy(array)));
+  if (dtype == DType::String) {
+    std::vector<std::string> strings;
+    for (nb::handle item : array.attr("flat")) strings.push_back(to_text(item));
+    return Array::of_strings(std::move(strings), std::move(shape));
+  }
+  if (!PyArray_ISCARRAY_RO(as_numpy(array))) {
+    array = numpy("array")(array, describe(dtype), nb::arg("order") = "C");
+  }
+  return {dtype, std::move(shape), PyArray_DATA(as_numpy(kept.emplace_back(std::move(array))))};
+}
+
+Value convert(nb::handle object, const Port& port, std::vector<nb::object>& kept) {
+  if (object.is_none()) return {};
+  Value value(Form::Tensor, {});
+  if (PyDict_Check(object.ptr())) {
+    auto items = nb::borrow<nb::dict>(object);
+    value = {
+        Form::Map,
+        {to_array(items.keys(), port.key_dtype, kept), to_array(items.values(), port.dtype, kept)}};
+  } else if (port.form == Form::Sequence &&
+             (PyList_Check(object.ptr()) || PyTuple_Check(object.ptr()))) {
+    value.form = Form::Sequence;
+    for (nb::handle item : object) value.parts.push_back(to_array(item, port.dtype, kept));
+  } else {
+    value.parts.push_back(to_array(object, port.dtype, kept));
+  }
+  return value;
+}
+
+nb::object from_array(const Array& array) {
+  using Owner = std::shared_ptr<const void>;
+  bool is_text = array.dtype() == DType::String;
+  auto* description = reinterpret_cast<PyArray_Descr*>(describe(array.dtype()).inc_ref().ptr());
+  nb::object result = checked(PyArray_NewFromDescr(
+      &PyArray_Type, description, array.rank(), array.shape().data(), nullptr,
+      is_text ? nullptr : array.data(), is_text ? 0 : NPY_ARRAY_WRITEABLE, nullptr));
+  if (is_text) {
+    auto** items = static_cast<PyObject**>(PyArray_DATA(as_numpy(result)));
+    for (int64_t i = 0; i < array.size(); ++i)
+      items[i] = to_python(array.string(i)).release().ptr();
+  } else if (array.data() != nullptr) {
+    nb::capsule base(new Owner(array.owner()),
+                     [](void* owner) noexcept { delete static_cast<Owner*>(owner); });
+    PyArray_SetBaseObject(as_numpy(result), base.release().ptr());
+  }
+  return result;
+}
+
+nb::list to_list(const Array& array) { return nb::list(from_array(array).attr("tolist")()); }
+
+nb::dict zip(const nb::list& keys, const nb::list& values) {
+  nb::dict items;
+  for (size_t i = 0; i < keys.size(); ++i) items[keys[i]] = values[i];
+  return items;
+}
+
+}  // namespace
+
+void import_numpy() {
+  if (_import_array() < 0) throw nb::python_error();
+}
+
+Value to_value(nb::handle object, const Port& port, std::vector<nb::object>& kept) {
+  auto located = [&](const char* cause) {
+    return Error("input \"" + port.name + "\": expected " + port.type + ", but " + cause);
+  };
+  try {
+    return convert(object, port, kept);
+  } catch (const Error& error) {
+    throw located(error.what());
+  } catch (const nb::python_error& error) {
+    if (!error.matches(PyExc_Exception)) throw;
+    throw located((std::string("NumPy says: ") + nb::str(error.value()).c_str()).c_str());
+  }
+}
+
+nb::object to_python(const Value& value) {
+  const std::vector<Array>& parts = value.parts;
+  switch (value.form) {
+    case Form::None: break;
+    case Form::Tensor: return from_array(parts[0]);
+    case Form::Map: return zip(to_list(parts[0]), to_list(parts[1]));
+    case Form::Sequence: {
+      nb::list tensors;
+      for (const Array& part : parts) tensors.append(from_array(part));
+      return std::move(tensors);
+    }
+    case Form::Maps: {
+      nb::list keys = to_list(parts[0]);
+      nb::list maps;
+      for (nb::handle row : to_list(parts[1])) maps.append(zip(keys, nb::borrow<nb::list>(row)));
+      return std::move(maps);
+    }
+  }
+  return nb::none();
+}
+
+nb::object to_python(std::string_view text) {
+  return checked(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "surrogateescape"));
+}
+
+}  // namespace braze::python
