@@ -1,0 +1,1 @@
+"""Times Braze beside its peers on real models. `python -m bench --help` says how."""

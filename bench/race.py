@@ -1,0 +1,125 @@
+"""Times engines side by side, each in a process of its own, and judges their answers."""
+
+import multiprocessing
+import os
+import re
+import signal
+import statistics
+import sys
+import time
+from dataclasses import dataclass, field
+from multiprocessing.connection import Connection
+from pathlib import Path
+
+import numpy as np
+
+from bench.cases import Case, Feeds
+from bench.engines import loader
+
+ROUND_SECONDS = 0.25
+
+
+@dataclass
+class Result:
+    ready_seconds: float  # From the model to its first answer.
+    outputs: list[np.ndarray]
+    peak_mb: float = 0
+    rounds: list[float] = field(default_factory=list)
+    error: float = 0
+    accurate: bool = True
+
+    @property
+    def seconds(self) -> float:
+        return statistics.median(self.rounds)
+
+
+def pin(threads: int) -> None:
+    """Keeps this process to as many cores as it has threads."""
+    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:threads])
+
+
+def serve(pipe: Connection, name: str, model: Path, feeds: Feeds, threads: int) -> None:
+    """One engine's process: loads, answers once, then times a round whenever it is asked."""
+    pin(threads)
+    try:
+        load = loader(name)
+        start = time.perf_counter()
+        engine = load(model, threads)
+        run, feeds = engine.run, {name: feeds[name] for name in engine.inputs}
+        outputs = run(feeds)
+        pipe.send(Result(time.perf_counter() - start, [np.asarray(value) for value in outputs]))
+    except Exception as error:
+        pipe.send(f"{type(error).__name__}: {' '.join(str(error).split())[-160:]}")
+        return
+    del outputs
+    while pipe.recv():
+        run(feeds)
+        samples, end = [], time.perf_counter() + ROUND_SECONDS
+        while (start := time.perf_counter()) < end:
+            run(feeds)
+            samples.append(time.perf_counter() - start)
+        peak_kb = re.findall(r"VmHWM:\s+(\d+)", Path("/proc/self/status").read_text())[0]
+        pipe.send((statistics.median(samples), int(peak_kb) / 1024))
+
+
+def race(case: Case, engines: list[str], threads: int, rounds: int) -> dict[str, Result]:
+    """Engines take turns. The others are stopped meanwhile, since idle thread pools spin."""
+    context, model, feeds = multiprocessing.get_context("spawn"), case.model(), case.feeds()
+    processes, workers, results = [], [], {}
+    try:
+        for name in engines:
+            pipe, far_end = context.Pipe()
+            process = context.Process(target=serve, args=(far_end, name, model, feeds, threads))
+            process.start()
+            processes.append(process)
+            far_end.close()
+            try:
+                answer = pipe.recv()
+            except EOFError:
+                answer = "it crashed"
+            if isinstance(answer, str):
+                print(f"{name} cannot run {case.name}: {answer}", file=sys.stderr)
+                continue
+            assert process.pid is not None
+            results[name] = answer
+            workers.append((process.pid, pipe, answer))
+            os.kill(process.pid, signal.SIGSTOP)
+        for _ in range(rounds):
+            for pid, pipe, result in workers:
+                os.kill(pid, signal.SIGCONT)
+                pipe.send(True)
+                seconds, result.peak_mb = pipe.recv()
+                result.rounds.append(seconds)
+                os.kill(pid, signal.SIGSTOP)
+    finally:
+        for process in processes:
+            process.kill()
+            process.join()
+    return results
+
+
+def distance(got: list[np.ndarray], wanted: list[np.ndarray]) -> float:
+    """The largest relative L2 error of any output. Integers must be equal."""
+
+    def error(a: np.ndarray, b: np.ndarray) -> float:
+        if a.shape != b.shape or a.dtype.kind != b.dtype.kind or not np.isfinite(a).all():
+            return np.inf
+        if np.array_equal(a, b):
+            return 0
+        if b.dtype.kind != "f":
+            return np.inf
+        exact = b.astype(np.float64)
+        return float(np.linalg.norm(a - exact) / np.linalg.norm(exact))
+
+    return max(error(a, b) for a, b in zip(got, wanted, strict=True))
+
+
+def measure(case: Case, engines: list[str], threads: int, rounds: int) -> dict[str, Result]:
+    """Races the engines, and compares each one's answer with onnxruntime's."""
+    results = race(case, engines, threads, rounds)
+    # One thread, because onnxruntime's scatters race with more.
+    wanted = race(case, ["onnxruntime"], 1, 0)["onnxruntime"].outputs
+    for result in results.values():
+        result.error = distance(result.outputs, wanted)
+        result.accurate = result.error <= case.tolerance
+    return results
