@@ -1,0 +1,61 @@
+# Every target installs what it needs on Debian or Ubuntu: system packages, and a .venv.
+#
+#   make run [MODEL=model.onnx]            the digits example, or any model on made-up inputs
+#   make test                              all the tests
+#   make lint                              formatting, clang-tidy, ruff and mypy
+#   make bench [CASES=...] [THREADS=...]   Braze beside onnxruntime and OpenVINO
+
+PACKAGES := g++ cmake ninja-build lld llvm-19-dev libzstd-dev zlib1g-dev libfmt-dev libcli11-dev \
+  libprotozero-dev libre2-dev libgtest-dev libgmock-dev python3-dev python3-venv
+BIN := $(CURDIR)/.venv/bin
+THREADS := 1 2
+JOBS := $(shell nproc)
+export PYTHONPATH := $(CURDIR)/build/python
+
+.PHONY: build run test lint format bench packages
+.PRECIOUS: .venv/group-%
+
+build: build/build.ninja
+	@ninja -C build -j $(JOBS)
+
+run: build
+ifdef MODEL
+	@build/braze run --sample "$(MODEL)"
+else
+	@"$(BIN)/python" examples/digits.py build/digits.onnx
+endif
+
+test: build .venv/group-test
+	ctest --test-dir build --output-on-failure --progress -j $(JOBS)
+	"$(BIN)/pytest" -q -n $(JOBS)
+
+bench: build .venv/group-bench
+	"$(BIN)/python" -m bench $(CASES) --threads $(THREADS)
+
+lint: build/build.ninja .venv/group-lint .venv/group-test
+	@scripts/install-packages clang-format-19 clang-tidy-19
+	git ls-files '*.h' '*.cpp' | xargs clang-format-19 --dry-run --Werror
+	"$(BIN)/ruff" format --check
+	"$(BIN)/ruff" check
+	"$(BIN)/mypy"
+	git ls-files '*.cpp' | xargs -n 1 -P $(JOBS) clang-tidy-19 -p build --quiet
+
+format: .venv/group-lint
+	@scripts/install-packages clang-format-19
+	git ls-files '*.h' '*.cpp' | xargs clang-format-19 -i
+	"$(BIN)/ruff" format
+
+packages:
+	@scripts/install-packages $(PACKAGES)
+
+.venv/ready: | packages
+	python3 -m venv .venv
+	"$(BIN)/pip" install -q 'pip>=25.1'
+	@touch $@
+
+.venv/group-%: pyproject.toml | .venv/ready
+	"$(BIN)/pip" install -q --group run --group $*
+	@touch $@
+
+build/build.ninja: | .venv/group-run packages
+	cmake -S . -B build -G Ninja -DCMAKE_BUILD_TYPE=Release -DPython_EXECUTABLE="$(BIN)/python"
