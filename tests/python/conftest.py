@@ -1,0 +1,21 @@
+from pathlib import Path
+
+import pytest
+
+PASSING = Path(__file__).parent / "node_tests" / "passing.txt"
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--update-passing", action="store_true", help=f"add passing node tests to {PASSING.name}"
+    )
+
+
+def pytest_terminal_summary(terminalreporter, config):
+    if not config.getoption("--update-passing"):
+        return
+    before = set(PASSING.read_text().split())
+    passed = [report.nodeid for report in terminalreporter.stats.get("passed", [])]
+    after = before | {name[:-1].split("[")[1] for name in passed if "::test_node[" in name}
+    PASSING.write_text("".join(f"{name}\n" for name in sorted(after)))
+    terminalreporter.write_line(f"{PASSING.name}: {len(after)} tests, {len(after - before)} new")
