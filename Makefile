@@ -12,7 +12,7 @@ THREADS := 1 2
 JOBS := $(shell nproc)
 export PYTHONPATH := $(CURDIR)/build/python
 
-.PHONY: build run test lint format bench packages
+.PHONY: build run test test-install lint format bench packages
 .PRECIOUS: .venv/group-%
 
 build: build/build.ninja
@@ -28,6 +28,13 @@ endif
 test: build .venv/group-test
 	ctest --test-dir build --output-on-failure --progress -j $(JOBS)
 	"$(BIN)/pytest" -q -n $(JOBS)
+
+# Installs the package as a user would, but from the objects that are already built, and runs it.
+test-install: build .venv/group-test
+	rm -rf build/installed
+	"$(BIN)/pip" install -q . --no-deps --no-build-isolation -C build-dir=build -t build/installed
+	cd build/installed && export PYTHONPATH=$$PWD && \
+	  "$(BIN)/python" ../../examples/digits.py && bin/braze run --sample digits.onnx
 
 bench: build .venv/group-bench
 	"$(BIN)/python" -m bench $(CASES) --threads $(THREADS)

@@ -1,7 +1,5 @@
 from pathlib import Path
 
-import pytest
-
 PASSING = Path(__file__).parent / "node_tests" / "passing.txt"
 
 

@@ -9,7 +9,8 @@ from numpy.testing import assert_array_equal
 from support import COMMAND, ROOT, saved, small_integers
 
 W, TABLE = small_integers(16, 24), small_integers(5, 16)
-ENCODER = """(int64[batch, length] ids, float[batch, length, 1] gain) => (float[batch, length, 24] "out/y") {
+ENCODER = """(int64[batch, length] ids, float[batch, length, 1] gain)
+        => (float[batch, length, 24] "out/y") {
     ["embed"] e = Gather(table, ids)
     ["scale"] s = Mul(e, gain)
     ["dense"] "out/y" = MatMul(s, w)

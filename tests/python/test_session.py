@@ -14,7 +14,8 @@ NEGATE = model("(float[n] x) => (float[n] y) { y = Neg(x) }")
 
 
 def test_inputs_and_outputs_are_listed_as_onnxruntime_does():
-    graph = """(float[batch, 3, ?] x, int64 k, seq(double[2]) s) => (float[batch, 3, ?] y, int64 n) {
+    graph = """(float[batch, 3, ?] x, int64 k, seq(double[2]) s)
+            => (float[batch, 3, ?] y, int64 n) {
         y = Neg(x)
         m = SequenceLength(s)
         n = Add(m, k)
