@@ -114,9 +114,7 @@ inline Expr clamp(const Expr& x, const Expr& lo, const Expr& hi) { return min(ma
 
 /// True only if `a <= b` for all values of the variables. False means that it is not known.
 bool proves_le(const Expr& a, const Expr& b);
-inline bool proves_lt(const Expr& a, const Expr& b) {
-  return a != INT64_MAX && proves_le(a + 1, b);
-}
+bool proves_lt(const Expr& a, const Expr& b);
 
 /// Rebuilds `x` with each atom that `replace` has a value for replaced, all at once.
 Expr rewrite(const Expr& x, const std::function<std::optional<Expr>(const Atom&)>& replace);

@@ -103,4 +103,9 @@ bool proves_le(const Expr& a, const Expr& b) {
   return is_tame(a) && is_tame(b) && Prover().nonnegative(b - a);
 }
 
+bool proves_lt(const Expr& a, const Expr& b) {
+  return a != INT64_MAX && b != INT64_MIN &&
+         (b.is_constant() ? proves_le(a, b - 1) : proves_le(a + 1, b));
+}
+
 }  // namespace braze::sym
