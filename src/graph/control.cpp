@@ -31,6 +31,10 @@ void check_range(Graph& graph, const sym::Expr& value, sym::Interval range) {
   check(graph, {value, Relation::LessEqual, range.hi, message, values});
 }
 
+Dim new_size(Graph& graph, Node& node) { return node.binds.emplace_back(graph.new_symbol()); }
+
+}  // namespace
+
 Tensors results_of(Graph& graph, Node node) {
   Tensor source = make(graph, std::move(node));
   return braze::map(interval(0, static_cast<int>(source->results.size())), [&](int i) {
@@ -39,10 +43,6 @@ Tensors results_of(Graph& graph, Node node) {
         {.op = Op::Result, .type = source->results[i], .inputs = {source.id()}, .number = i});
   });
 }
-
-Dim new_size(Graph& graph, Node& node) { return node.binds.emplace_back(graph.new_symbol()); }
-
-}  // namespace
 
 sym::Expr bind(Tensor x, sym::Interval range) {
   std::optional<sym::Exprs> known = known_elements(x);

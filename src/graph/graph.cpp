@@ -85,6 +85,14 @@ void for_each_expr(const Node& node, const std::function<void(const sym::Expr&)>
   }
 }
 
+void for_each_symbol(const Node& node, const std::function<void(int)>& visit) {
+  for_each_expr(node, [&](const sym::Expr& x) {
+    for_each_atom(x, [&](const sym::AtomPtr& atom) {
+      if (atom->kind == sym::Atom::Kind::Symbol) visit(atom->id);
+    });
+  });
+}
+
 std::vector<bool> live_nodes(const Graph& graph) {
   std::vector<bool> live(graph.size());
   std::vector<bool> needed(graph.symbol_count());
@@ -95,11 +103,7 @@ std::vector<bool> live_nodes(const Graph& graph) {
     if (node.op == Op::Check || std::ranges::any_of(node.binds, is_needed)) live[id] = true;
     if (!live[id]) continue;
     for (NodeId input : node.inputs) live[input] = true;
-    for_each_expr(node, [&](const sym::Expr& x) {
-      for_each_atom(x, [&](const sym::AtomPtr& atom) {
-        if (atom->kind == sym::Atom::Kind::Symbol) needed[atom->id] = true;
-      });
-    });
+    for_each_symbol(node, [&](int symbol) { needed[symbol] = true; });
   }
   return live;
 }

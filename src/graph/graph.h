@@ -150,6 +150,9 @@ int normalize_axis(int64_t axis, int rank);
 /// Calls `visit` on each expression in `node` and its regions.
 void for_each_expr(const Node& node, const std::function<void(const sym::Expr&)>& visit);
 
+/// Calls `visit` on the id of each symbol in those expressions.
+void for_each_symbol(const Node& node, const std::function<void(int)>& visit);
+
 /// Whether each node matters: to an output, to a check, or through a symbol that it binds.
 std::vector<bool> live_nodes(const Graph& graph);
 

@@ -62,6 +62,9 @@ sym::Expr bind(Tensor x, sym::Interval range);
 /// Throws now if `condition` is known to fail, and does nothing if it is known to hold.
 void check(Graph& graph, SizeCheck condition);
 
+/// Adds the Call, If or While `node`, and a Result for each of its results.
+Tensors results_of(Graph& graph, Node node);
+
 /// Each size in `results` that is one of the new symbols `binds` takes its value from the call.
 Tensors call(std::string name, const Tensors& inputs, std::vector<Type> results,
              sym::Exprs binds = {});

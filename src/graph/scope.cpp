@@ -27,7 +27,7 @@ bool is_proven(const SizeCheck& condition) {
 
 Tensor adopt_shape(Tensor x, const Shape& shape, const sym::Exprs& binds) {
   for (int axis = 0; axis < x.rank(); ++axis) {
-    if (!contains(binds, shape[axis])) continue;
+    if (shape[axis] == x.dim(axis) || !contains(binds, shape[axis])) continue;
     Tensor size = prim::sizes(x.graph(), DType::I64, {}, {x.dim(axis)});
     prim::make(x.graph(), {.op = Op::Bind, .inputs = {size.id()}, .binds = {shape[axis]}});
   }

@@ -226,11 +226,8 @@ void verify_scope(const Graph& graph, std::vector<bool> bound) {
     for (const auto& region : node.regions) verify_scope(*region, bound);
     node.regions.clear();
     bind(node);
-    for_each_expr(node, [&](const sym::Expr& x) {
-      for_each_atom(x, [&](const sym::AtomPtr& atom) {
-        invariant(atom->kind != sym::Atom::Kind::Symbol || bound[atom->id],
-                  "%{} uses s{} before it is bound", id, atom->id);
-      });
+    for_each_symbol(node, [&](int symbol) {
+      invariant(bound[symbol], "%{} uses s{} before it is bound", id, symbol);
     });
   }
 }
