@@ -26,6 +26,7 @@ else
 endif
 
 test: build .venv/group-test
+	ninja -C build -j $(JOBS) braze_tests
 	ctest --test-dir build --output-on-failure --progress -j $(JOBS)
 	"$(BIN)/pytest" -q -n $(JOBS)
 
@@ -65,4 +66,5 @@ packages:
 	@touch $@
 
 build/build.ninja: | .venv/group-run packages
-	cmake -S . -B build -G Ninja -DCMAKE_BUILD_TYPE=Release -DPython_EXECUTABLE="$(BIN)/python"
+	cmake -S . -B build -G Ninja -DCMAKE_BUILD_TYPE=Release -DBRAZE_TESTS=ON \
+	  -DPython_EXECUTABLE="$(BIN)/python"

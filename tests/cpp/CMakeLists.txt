@@ -1,0 +1,6 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(braze_tests EXCLUDE_FROM_ALL ${sources})
+target_link_libraries(braze_tests PRIVATE braze_passes GTest::gtest_main)
+gtest_discover_tests(braze_tests DISCOVERY_MODE PRE_TEST)
