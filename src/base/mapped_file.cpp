@@ -32,8 +32,12 @@ MappedFile map_file(const std::filesystem::path& path) {
   return {{static_cast<const std::byte*>(start), length}, {start, Unmap{length}}};
 }
 
+bool is_mapped_file(const std::shared_ptr<const void>& owner) {
+  return std::get_deleter<Unmap>(owner) != nullptr;
+}
+
 void release_pages(const std::shared_ptr<const void>& owner, std::span<const std::byte> bytes) {
-  if (!std::get_deleter<Unmap>(owner)) return;
+  if (!is_mapped_file(owner)) return;
   size_t lead = reinterpret_cast<uintptr_t>(bytes.data()) % getpagesize();
   madvise(const_cast<std::byte*>(bytes.data() - lead), lead + bytes.size(), MADV_DONTNEED);
 }

@@ -15,6 +15,8 @@ struct MappedFile {
 
 MappedFile map_file(const std::filesystem::path& path);
 
+bool is_mapped_file(const std::shared_ptr<const void>& owner);
+
 /// Lets the system take back the pages under `bytes`, if `owner` is a mapped file's. They are read
 /// from the file again when next touched.
 void release_pages(const std::shared_ptr<const void>& owner, std::span<const std::byte> bytes);

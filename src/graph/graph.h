@@ -40,6 +40,9 @@ enum class Op : uint8_t {
 
 std::string_view to_string(Op op);
 
+/// Whether the host, and not a kernel, reads the inputs of `op`.
+inline bool is_run_by_host(Op op) { return Op::Bind <= op && op <= Op::While; }
+
 class Graph;
 using NodeId = int;
 

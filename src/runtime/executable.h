@@ -12,6 +12,9 @@ namespace braze {
 
 struct Program;
 
+/// Provides the memory of results, in place of the heap.
+using Allocator = std::function<Array(DType, Extents)>;
+
 /// A compiled graph. Any number of threads may run it at once.
 class Executable {
  public:
@@ -22,7 +25,7 @@ class Executable {
   /// size that binds a symbol is taken from them, and the caller answers for the other sizes. Every
   /// result is an array of its own.
   std::vector<Array> run(std::span<const Array> inputs, ThreadPool& threads,
-                         const RunOptions& options = {}) const;
+                         const RunOptions& options = {}, const Allocator& allocate = {}) const;
 
  private:
   struct State;

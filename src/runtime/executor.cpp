@@ -1,0 +1,253 @@
+#include "runtime/executor.h"
+
+#include "base/error.h"
+#include "base/mapped_file.h"
+#include "base/memory.h"
+#include "base/ranges.h"
+
+namespace braze {
+namespace {
+
+/// A launch with less to do is over before another thread's cache would have caught up.
+bool is_worth_threads(int64_t flops, int64_t bytes) { return flops / 32 + bytes / 8 > 6000; }
+
+bool truth(const Array& condition) { return *condition.data() != std::byte{0}; }
+
+void hold(Frame& frame, BufferId buffer, Array array) {
+  frame.pointers[buffer] = array.data();
+  frame.arrays[buffer] = std::move(array);
+}
+
+/// `rows` along a new first axis. With no rows, the other sizes are those of `empty`.
+Array stack(const std::vector<Array>& rows, const Array& empty) {
+  if (rows.empty()) return empty.clone();
+  Array result(empty.dtype(), join(Extents{std::ssize(rows)}, rows[0].shape()));
+  std::byte* next = result.data();
+  for (const Array& row : rows) {
+    require(row.shape() == rows[0].shape(), "a loop collects values of two shapes, {} and {}",
+            rows[0].shape(), row.shape());
+    next = std::ranges::copy(row.bytes(), next).out;
+  }
+  return result.dtype() == DType::String ? result.clone() : result;
+}
+
+}  // namespace
+
+Frame::Frame(const Routine& routine)
+    : pointers(routine.buffer_count), arrays(routine.buffer_count), sizes(routine.sizes.size()) {
+  for (const auto& [buffer, array] : routine.constants) pointers[buffer] = array.data();
+  for (const Step& step : routine.steps) {
+    if (std::holds_alternative<step::Plan>(step)) plans.emplace_back();
+    if (const auto* invoke = std::get_if<step::Invoke>(&step)) {
+      for (const Routine& region : invoke->regions) regions.emplace_back(region);
+    }
+  }
+}
+
+std::vector<Array> Executor::run(const Routine& routine, Frame& frame,
+                                 std::span<const Array> inputs) {
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    frame.pointers[routine.inputs[i].buffer] = inputs[i].data();
+    bind(routine.inputs[i].type.shape, inputs[i], routine.binds);
+  }
+  Frame::Planned* planned = frame.plans.data();
+  std::span<Frame> regions = frame.regions;
+  Cases execute{
+      [&](const step::Plan& step) { plan(step, routine, frame, *planned++); },
+      [&](const step::Check& step) { step.check.enforce(symbols_, step.source); },
+      [&](const step::Allocate& step) {
+        const auto& [buffer, type] = step.operand;
+        Extents shape = evaluate(type.shape, symbols_);
+        hold(frame, buffer,
+             allocate_ ? allocate_(type.dtype, std::move(shape))
+                       : Array(type.dtype, std::move(shape)));
+      },
+      [&](const step::Release& step) {
+        frame.arrays[step.buffer] = {};
+        for (const auto& [buffer, array] : routine.constants) {
+          if (buffer == step.buffer) release_pages(array.owner(), array.bytes());
+        }
+      },
+      [&](const step::Launch& step) { launch(step, frame); },
+      [&](const step::Bind& step) {
+        symbols_[step.symbol] = *reinterpret_cast<const int64_t*>(frame.pointers[step.buffer]);
+      },
+      [&](const step::Invoke& step) {
+        invoke(step, frame, regions);
+        regions = regions.subspan(step.regions.size());
+      },
+  };
+  for (const Step& step : routine.steps) std::visit(execute, step);
+  return take_outputs(routine, frame);
+}
+
+std::vector<Array> Executor::take_outputs(const Routine& routine, Frame& frame) const {
+  std::vector<Array> outputs;
+  outputs.reserve(routine.outputs.size());
+  for (const auto& [buffer, type] : routine.outputs) {
+    // A buffer's second appearance is a copy. So are strings, which point into other arrays.
+    Array array(type.dtype, evaluate(type.shape, symbols_), frame.pointers[buffer],
+                frame.arrays[buffer].owner());
+    bool is_own = array.owner() && type.dtype != DType::String;
+    if (is_own) frame.arrays[buffer] = {};
+    outputs.push_back(is_own ? std::move(array) : array.clone());
+  }
+  return outputs;
+}
+
+void Executor::bind(const Shape& shape, const Array& array, const sym::Exprs& binds) {
+  invariant(std::ssize(shape) == array.rank(), "{} came where {} was due", array.shape(), shape);
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    if (shape[axis].atom() && contains(binds, shape[axis])) {
+      symbols_[shape[axis].atom()->id] = array.shape()[axis];
+    }
+  }
+}
+
+void Executor::plan(const step::Plan& plan, const Routine& routine, Frame& frame,
+                    Frame::Planned& planned) {
+  bool is_new = planned.symbols != symbols_;
+  if (is_new) {
+    planned.symbols.reset();
+    for (SizeId size = plan.first_size; size < plan.end_size; ++size) {
+      frame.sizes[size] = evaluate(routine.sizes[size], symbols_);
+    }
+    planned.layout = lay_out(plan.tenants, symbols_);
+  }
+  int64_t scratch = 0;
+  for (SizeId size : plan.scratch) scratch = std::max(scratch, frame.sizes[size]);
+  frame.scratch_stride = round_up(scratch, 2 * kCacheLine);
+  if (planned.arena.fit(planned.layout.bytes + frame.scratch_stride * threads_.size()) || is_new) {
+    for (size_t i = 0; i < plan.tenants.size(); ++i) {
+      frame.pointers[plan.tenants[i].operand.buffer] =
+          planned.arena.data() + planned.layout.offsets[i];
+    }
+    planned.symbols = symbols_;
+  }
+  frame.scratch = planned.arena.data() + planned.layout.bytes;
+}
+
+template <class Work, class Describe>
+void Executor::timed(const void* step, Work work, Describe describe) {
+  if (!options_.profile) return work();
+  Clock::time_point start = Clock::now();
+  work();
+  std::chrono::duration<double> seconds = Clock::now() - start;
+  KernelTime once = describe();
+  auto [entry, is_new] = profiled_.emplace(step, options_.profile->size());
+  if (is_new) options_.profile->push_back({once.name, once.sources});
+  KernelTime& total = (*options_.profile)[entry->second];
+  total.seconds += seconds.count();
+  total.flops += once.flops;
+  total.bytes += once.bytes;
+}
+
+void Executor::launch(const step::Launch& launch, Frame& frame) {
+  frame.arguments.clear();
+  for (BufferId buffer : launch.buffers) {
+    frame.arguments.push_back(reinterpret_cast<int64_t>(frame.pointers[buffer]));
+  }
+  for (SizeId size : launch.sizes) frame.arguments.push_back(frame.sizes[size]);
+  int64_t tasks = frame.sizes[launch.tasks];
+  int64_t flops = frame.sizes[launch.flops];
+  int64_t bytes = frame.sizes[launch.bytes];
+  bool is_threaded = is_worth_threads(flops, bytes);
+  int watched = launch.fault_sites.empty() ? 0 : is_threaded ? threads_.size() : 1;
+
+  auto fault = [&](int thread) -> Fault& {
+    return *reinterpret_cast<Fault*>(frame.scratch + thread * frame.scratch_stride);
+  };
+  auto work = [kernel = kernels_[launch.kernel], arguments = frame.arguments.data(),
+               scratch = frame.scratch, stride = frame.scratch_stride](int64_t task, int thread) {
+    kernel(arguments, task, scratch + thread * stride);
+  };
+  for (int thread = 0; thread < watched; ++thread) fault(thread).site = 0;
+  timed(
+      &launch,
+      [&] {
+        if (is_threaded) return threads_.run(tasks, std::ref(work));
+        for (int64_t task = 0; task < tasks; ++task) work(task, 0);
+      },
+      [&] { return KernelTime{launch.name, launch.sources, 0, flops, bytes}; });
+  for (int thread = 0; thread < watched; ++thread) {
+    const auto& [site, index, extent] = fault(thread);
+    if (site != 0) fail_index(launch.fault_sites[site - 1], index, extent);
+  }
+  if (is_threaded) poll();
+}
+
+void Executor::invoke(const step::Invoke& invoke, Frame& frame, std::span<Frame> regions) {
+  std::vector<Array> arguments = map(invoke.arguments, [&](const Operand& operand) {
+    return Array(operand.type.dtype, evaluate(operand.type.shape, symbols_),
+                 frame.pointers[operand.buffer]);
+  });
+  std::vector<Array> results = std::visit(
+      Cases{
+          [&](const step::Invoke::Call&) { return call(invoke, arguments); },
+          [&](const step::Invoke::If&) {
+            int branch = truth(arguments[0]) ? 0 : 1;
+            return run(invoke.regions[branch], regions[branch], std::span(arguments).subspan(1));
+          },
+          [&](const step::Invoke::While&) { return repeat(invoke, regions[0], arguments); },
+      },
+      invoke.callee);
+  for (size_t i = 0; i < results.size(); ++i) {
+    bind(invoke.results[i].type.shape, results[i], invoke.binds);
+  }
+  for (size_t i = 0; i < results.size(); ++i) {
+    const auto& [buffer, type] = invoke.results[i];
+    invariant(
+        results[i].dtype() == type.dtype && results[i].shape() == evaluate(type.shape, symbols_),
+        "{} gave {}{} for {}", invoke.source, results[i].dtype(), results[i].shape(), type);
+    // One without an owner is an argument, whose place in the arena will go to another.
+    hold(frame, buffer, results[i].owner() ? std::move(results[i]) : results[i].clone());
+  }
+}
+
+std::vector<Array> Executor::call(const step::Invoke& invoke, std::span<const Array> arguments) {
+  const auto& callee = std::get<step::Invoke::Call>(invoke.callee);
+  std::vector<Array> results;
+  try {
+    timed(
+        &invoke, [&] { results = callee.function(arguments, threads_); },
+        [&] { return KernelTime{"call " + callee.name, {invoke.source}}; });
+  } catch (const Error& error) {
+    if (invoke.source.empty()) throw;
+    fail("{}: {}", invoke.source, error.what());
+  }
+  return results;
+}
+
+std::vector<Array> Executor::repeat(const step::Invoke& loop, Frame& body,
+                                    std::vector<Array> arguments) {
+  size_t carried = std::get<step::Invoke::While>(loop.callee).carried;
+  std::vector<std::vector<Array>> collected(loop.results.size() - carried);
+  for (int64_t trip = 1; truth(arguments[0]); ++trip) {
+    std::vector<Array> results = run(loop.regions[0], body, std::span(arguments).subspan(1));
+    std::move(results.begin(), results.begin() + 1 + carried, arguments.begin());
+    for (size_t i = 0; i < collected.size(); ++i) {
+      collected[i].push_back(std::move(results[1 + carried + i]));
+    }
+    if (trip % 64 == 0) poll();
+  }
+  std::vector<Array> results = part(arguments, 1, 1 + static_cast<int64_t>(carried));
+  for (const std::vector<Array>& rows : collected) {
+    const Type& type = loop.results[results.size()].type;
+    Extents empty = map(type.shape, [&](const Dim& size) {
+      return contains(loop.binds, size) ? 0 : evaluate(size, symbols_);
+    });
+    results.push_back(stack(rows, Array(type.dtype, empty, nullptr)));
+  }
+  return results;
+}
+
+void Executor::poll() {
+  if (!options_.poll) return;
+  Clock::time_point now = Clock::now();
+  if (last_poll_ == Clock::time_point()) last_poll_ = now;
+  if (now - last_poll_ < std::chrono::milliseconds(100)) return;
+  last_poll_ = now;
+  options_.poll();
+}
+
+}  // namespace braze

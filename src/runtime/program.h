@@ -1,0 +1,126 @@
+// A compiled graph, as data: machine code, and the host's steps around it.
+#pragma once
+
+#include <variant>
+
+#include "runtime/check.h"
+#include "runtime/host_call.h"
+#include "sym/shape.h"
+
+namespace braze {
+
+using BufferId = int;
+
+/// A position in a routine's `sizes`.
+using SizeId = int;
+
+/// A buffer, read or written as a row-major tensor.
+struct Operand {
+  BufferId buffer;
+  Type type;
+};
+
+/// What a kernel leaves at the start of its scratch memory when it meets a bad index.
+struct Fault {
+  int64_t site;  ///< Counts from 1.
+  int64_t index;
+  int64_t extent;
+};
+
+/// Does one task. `arguments` holds the launch's buffers and then its sizes.
+using KernelFunction = void (*)(const int64_t* arguments, int64_t task, std::byte* scratch);
+
+struct Routine;
+
+namespace step {
+
+/// Works out the sizes that the symbols bound so far decide, and lays out an arena for `tenants`.
+struct Plan {
+  struct Tenant {
+    Operand operand;
+    int first_step, last_step;
+  };
+
+  SizeId first_size = 0, end_size = 0;
+  std::vector<Tenant> tenants;  ///< In the order of their first steps.
+  std::vector<SizeId> scratch;  ///< The bytes that each launch up to the next plan needs a thread.
+};
+
+struct Check {
+  SizeCheck check;
+  std::string source;
+};
+
+/// Gives a buffer an array of its own, which outlives the run.
+struct Allocate {
+  Operand operand;
+};
+
+/// Lets go of a buffer's array.
+struct Release {
+  BufferId buffer;
+};
+
+struct Launch {
+  int kernel;
+  std::vector<BufferId> buffers;
+  std::vector<SizeId> sizes;
+  SizeId tasks, flops, bytes;
+  std::vector<std::string> fault_sites;  ///< The source node of each.
+  std::string name;
+  std::vector<std::string> sources;
+};
+
+/// Gives a symbol the value of an i64 scalar.
+struct Bind {
+  BufferId buffer;
+  int symbol;
+};
+
+/// Runs a host function or regions, whose results may bind symbols.
+struct Invoke {
+  struct Call {
+    std::string name;
+    HostFunction function;
+  };
+  struct If {};
+  struct While {
+    int carried;
+  };
+
+  std::variant<Call, If, While> callee;
+  std::vector<Routine> regions;
+  std::vector<Operand> arguments, results;
+  sym::Exprs binds;
+  std::string source;
+};
+
+}  // namespace step
+
+using Step = std::variant<step::Plan, step::Check, step::Allocate, step::Release, step::Launch,
+                          step::Bind, step::Invoke>;
+
+/// One graph or region.
+struct Routine {
+  int buffer_count = 0;
+  std::vector<Operand> inputs, outputs;
+  sym::Exprs binds;  ///< The symbols that the inputs' shapes give values to.
+  std::vector<std::pair<BufferId, Array>> constants;
+  sym::Exprs sizes;
+  std::vector<Step> steps;
+};
+
+/// A relocatable ELF object. Kernel `i` is the function `kernel_name(i)` of one of them.
+using ObjectCode = std::vector<std::byte>;
+std::string kernel_name(int kernel);
+
+struct Program {
+  Routine main;
+  int symbol_count = 0;
+  int kernel_count = 0;
+  std::vector<ObjectCode> objects;
+};
+
+std::string to_string(const Routine& routine);
+
+}  // namespace braze
