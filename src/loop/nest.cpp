@@ -1,0 +1,104 @@
+// The part of `Nest` that writes loops and memory accesses.
+#include "loop/nest.h"
+
+#include "base/error.h"
+#include "base/ranges.h"
+#include "loop/arithmetic.h"
+
+namespace braze::loop {
+
+Span Span::piece(const sym::Expr& i, const sym::Expr& size) const {
+  return {first + i * size, count % size == 0 ? size : min(size, count - i * size), extent};
+}
+
+Values Nest::count(const Span& span, const Values& initial, const Step& step) {
+  if (span.count == 0) return initial;
+  if (span.count == 1) return step(name(span.first, span.extent), initial);
+  // A bound on the counter lets the indices that are made from it simplify.
+  Dim trips = !has_index(span.count) ? span.count : sym::min(span.count.range().hi, span.extent);
+  return loop(lower(0), lower(span.count), initial, [&](Value counter, const Values& carried) {
+    return step(name(span.first + name(counter, trips), span.extent), carried);
+  });
+}
+
+Values Nest::fold_over(const Span& span, int lanes, const Values& initial, const Step& step) {
+  if (lanes == 1) return count(span, initial, step);
+  auto at_vector = [&](const sym::Expr& vector, const Values& carried) {
+    return step(spread(span.first + vector * lanes, lanes, span.extent), carried);
+  };
+  sym::Expr whole = span.count / lanes;
+  Dim vectors = ceil_div(span.extent, lanes);
+  Values carried = count({0, whole, vectors}, initial, at_vector);
+
+  sym::Expr rest = span.count - whole * lanes;
+  if (rest == 0 || (span.extent % lanes == 0 && span.first % lanes == 0)) return carried;
+  // The tail is a loop of no trips or one, whose counter keeps its work from being hoisted.
+  auto at_tail = [&](const sym::Expr& vector, const Values& values) {
+    mask_ = less(lower(lane(lanes), DType::I32), lower(span.count - vector * lanes, DType::I32));
+    Values next = at_vector(vector, values);
+    mask_ = {};
+    return next;
+  };
+  if (rest.is_constant()) return at_tail(whole, carried);
+  return loop(
+      lower(whole), lower(ceil_div(span.count, lanes)), carried,
+      [&](Value vector, const Values& values) { return at_tail(name(vector, vectors), values); });
+}
+
+void Nest::for_each(const Span& span, int lanes, const Visit& visit) {
+  fold_over(span, lanes, {}, [&](const sym::Expr& position, const Values&) {
+    visit(position);
+    return Values();
+  });
+}
+
+Value Nest::advance(Value pointer, const sym::Expr& offset) {
+  auto move = [&](Value by) {
+    pointer = pure({Opcode::Advance, pointer->dtype, by->lanes, {pointer.id, by.id}});
+  };
+  std::vector<sym::Term> uniform;
+  std::vector<sym::Term> varying;
+  for (const sym::Term& term : offset.terms()) {
+    (lanes({sym::Expr(0, {term})}) > 1 ? varying : uniform).push_back(term);
+  }
+  // One step for each term, so that each loop moves a pointer that the loop around it has made.
+  for (Value term : lower_terms(sym::Expr(0, uniform), DType::I64)) move(term);
+  if (offset.offset() != 0) move(lower(offset.offset()));
+  if (sym::Expr rest(0, varying); rest != 0) {
+    bool is_near = rest.range().lo >= INT32_MIN && rest.range().hi <= INT32_MAX;
+    move(lower_expanded(rest, is_near ? DType::I32 : DType::I64));
+  }
+  return pointer;
+}
+
+Instruction Nest::access(Opcode opcode, Value base, const sym::Expr& offset, Value value) {
+  sym::Expr expanded = expand(offset);
+  int width = lanes({expanded});
+  sym::Expr first = expanded - lane(width);
+  Instruction result{opcode, base->dtype, width};
+  result.operands = {advance(base, lanes({first}) == 1 ? first : expanded).id};
+  if (value) {
+    invariant(value->lanes <= width, "the lanes of a vector are stored to one place");
+    result.operands.push_back(splat(value, width).id);
+  }
+  if (mask_ && width > 1) result.operands.push_back(mask_.id);
+  return result;
+}
+
+Value Nest::load(Value base, const sym::Expr& offset) {
+  return pure(access(Opcode::Load, base, offset));
+}
+
+Value Nest::load_fresh(Value base, const sym::Expr& offset) {
+  return effect(access(Opcode::Load, base, offset));
+}
+
+void Nest::store(Value base, const sym::Expr& offset, Value value) {
+  effect(access(Opcode::Store, base, offset, value));
+}
+
+void Nest::prefetch(Value base, const sym::Expr& offset) {
+  effect(access(Opcode::Prefetch, base, offset));
+}
+
+}  // namespace braze::loop
