@@ -1,0 +1,161 @@
+#include "schedule/arrange.h"
+
+#include <unordered_set>
+
+#include "base/ranges.h"
+#include "graph/primitives.h"
+#include "passes/rewrite.h"
+#include "schedule/product.h"
+#include "schedule/views.h"
+
+namespace braze::schedule {
+namespace {
+
+Tensors tensors(Graph& graph, const std::vector<NodeId>& ids) {
+  return map(ids, [&](NodeId id) { return Tensor(&graph, id); });
+}
+
+/// A kernel goes on from a bad index with position 0, which must therefore exist.
+void refuse_empty_source(Graph& graph, const Tensors& inputs) {
+  Dim wanted = min(inputs.back().size(), 1);
+  if (proves_le(wanted, inputs[0].size())) return;
+  SizeCheck check{wanted, SizeCheck::Relation::LessEqual, inputs[0].size(),
+                  "an index is out of range, as the tensor is empty"};
+  graph.add({.op = Op::Check, .check = check});
+}
+
+class Arranger {
+ public:
+  explicit Arranger(const Target* target) : target_(target) {}
+
+  Tensor operator()(Graph& graph, const Node& node, NodeId /*old*/) {
+    Tensors inputs = tensors(graph, node.inputs);
+    switch (node.op) {
+      case Op::Map: return arrange_map(node, inputs);
+      case Op::Assemble: return arrange_assemble(node, inputs);
+      case Op::Contract:
+        if (Tensor product =
+                target_ ? make_product(inputs[0], inputs[1], node.number, constants_, *target_)
+                        : Tensor()) {
+          return product;
+        }
+        [[fallthrough]];
+      case Op::Reduce: return arrange_fold(node, inputs);
+      case Op::Scan: return arrange_scan(node, inputs[0]);
+      case Op::Gather:
+      case Op::Scatter: refuse_empty_source(graph, inputs); return {};
+      default: return {};
+    }
+  }
+
+ private:
+  /// Whether `x` is a contraction, or elementwise on one and so a candidate for its epilogue.
+  bool follows_product(Tensor x) const {
+    return x->op == Op::Contract || epilogues_.contains(x.id());
+  }
+
+  /// The operand whose layout matters most: the one with most to read, and then the freshest.
+  Tensor main_of(const Tensors& operands) {
+    return std::ranges::max(operands, {}, [&](Tensor x) {
+      Tensor base = base_of(x);
+      int64_t size = x->op == Op::Iota ? 0 : std::min(estimate(x.size()), estimate(base.size()));
+      return std::tuple(size, follows_product(base), !constants_.contains(base), base.id());
+    });
+  }
+
+  static Axes varying_axes(const Tensors& operands, int rank) {
+    return filter(interval(0, rank), [&](int axis) {
+      return std::ranges::any_of(operands, [&](Tensor x) { return varies_along(x, axis); });
+    });
+  }
+
+  static Tensor rebuild(Node node, const Tensors& inputs, Shape shape) {
+    node.inputs = ids_of(inputs);
+    node.type.shape = std::move(shape);
+    return prim::make(inputs[0].graph(), std::move(node));
+  }
+
+  Tensor arrange_map(const Node& node, Tensors operands) {
+    Tensor main = main_of(operands);
+    Axes axes = in_memory_order(main, varying_axes(operands, main.rank()));
+    Shape shape = pick(main.shape(), axes);
+    // An epilogue takes its product's very shape, so that no view stands between them.
+    bool is_epilogue = follows_product(base_of(main)) && is_reshape(keep_axes(main, axes));
+    Shape stored = is_epilogue ? base_of(main).shape() : shape;
+    for (Tensor& x : operands) x = prim::reshape(keep_axes(x, axes), stored);
+    Tensor result = rebuild(node, operands, stored);
+    auto is_reduced = [](Tensor x) { return base_of(x)->op == Op::Reduce; };
+    if (is_epilogue && std::ranges::none_of(operands, is_reduced)) epilogues_.insert(result.id());
+    return restore_axes(prim::reshape(result, shape), axes, node.type.shape);
+  }
+
+  Tensor arrange_fold(const Node& node, Tensors operands) {
+    Tensor main = main_of(operands);
+    int rank = main.rank() - node.number;
+    Axes kept = in_memory_order(main, varying_axes(operands, rank));
+    Axes order = join(kept, in_memory_order(main, interval(rank, main.rank())));
+    for (Tensor& x : operands) {
+      if (x != main && base_of(x).size() != 1 && constants_.contains(base_of(x))) {
+        // Weights are laid out to be read in step with the main operand.
+        Axes own = in_memory_order(main, varying_axes({x}, x.rank()));
+        x = restore_axes(prim::copy(keep_axes(x, own)), own, x.shape());
+      }
+      x = keep_axes(x, order);
+    }
+    return restore_axes(rebuild(node, operands, pick(main.shape(), kept)), kept, node.type.shape);
+  }
+
+  static Tensor arrange_scan(const Node& node, Tensor x) {
+    Axes axes = in_memory_order(x, interval(0, x.rank()));
+    Tensor result = prim::scan(*node.scalar, keep_axes(x, axes), inverse(axes)[node.number]);
+    return restore_axes(result, axes, x.shape());
+  }
+
+  Tensor arrange_assemble(const Node& node, const Tensors& pieces) {
+    const Shape& shape = node.type.shape;
+    int rank = static_cast<int>(shape.size());
+    Axes axes = in_memory_order(
+        main_of(pieces), filter(interval(0, rank), [&](int axis) { return shape[axis] != 1; }));
+    // A piece can be empty along an axis of size 1, and then that axis must stay.
+    auto fills = [&](Tensor piece) { return piece.size() == product(pick(piece.shape(), axes)); };
+    if (!std::ranges::all_of(pieces, fills)) return {};
+    auto corners = map(interval(0, static_cast<int>(pieces.size())), [&](int64_t i) {
+      return pick(part(node.index, i * rank, (i + 1) * rank), axes);
+    });
+    Tensors arranged = map(pieces, [&](Tensor piece) { return keep_axes(piece, axes); });
+    return restore_axes(prim::assemble(pick(shape, axes), arranged, corners), axes, shape);
+  }
+
+  const Target* target_;
+  ConstantTensors constants_;
+  std::unordered_set<NodeId> epilogues_;
+};
+
+Tensor stored_whole(Tensor x, bool may_share) {
+  Tensor base = is_reshape(x) ? base_of(x) : x;
+  bool is_whole = base->op == Op::Input || base->op == Op::Constant || base->op == Op::Result;
+  if (base->op == Op::Copy || (is_whole && may_share)) return x;
+  return prim::reshape(prim::copy(base), x.shape());
+}
+
+}  // namespace
+
+std::unique_ptr<Graph> arrange(const Graph& source, const Target* target) {
+  return rewrite(source, Arranger(target));
+}
+
+std::unique_ptr<Graph> store_for_host(const Graph& source) {
+  std::unique_ptr<Graph> result = rewrite(source, [](Graph& graph, Node node, NodeId) {
+    if (!is_run_by_host(node.op)) return Tensor();
+    for (NodeId& input : node.inputs) input = stored_whole({&graph, input}, true).id();
+    return graph.add(std::move(node));
+  });
+  for (NodeId& output : result->outputs) {
+    Tensor x(result.get(), output);
+    result->origin = x->origin;
+    output = stored_whole(x, base_of(x)->op == Op::Result).id();
+  }
+  return result;
+}
+
+}  // namespace braze::schedule

@@ -1,0 +1,174 @@
+#include "schedule/emitter.h"
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "base/ranges.h"
+#include "loop/arithmetic.h"
+#include "loop/math.h"
+#include "schedule/loops.h"
+
+namespace braze::schedule {
+
+using loop::Opcode;
+using loop::Value;
+using loop::Values;
+
+Index Emitter::task_in(const Shape& grid) {
+  plan_.tasks = product(grid);
+  Index position = unflatten(nest_.name(nest_.pure({Opcode::Task}), plan_.tasks), grid);
+  // Each becomes a variable of its own, which keeps the divisions out of the indices made from it.
+  for (size_t i = 0; i < grid.size(); ++i)
+    position[i] = nest_.name(nest_.lower(position[i]), grid[i]);
+  return position;
+}
+
+Value Emitter::scratch(DType dtype, const Dim& count) {
+  Dim start = ceil_div(plan_.scratch_bytes, kCacheLine) * kCacheLine;
+  plan_.scratch_bytes = start + count * size_of(dtype);
+  Value memory = nest_.pure({Opcode::Scratch, dtype});
+  return nest_.pure(
+      {Opcode::Advance, dtype, 1, {memory.id, nest_.lower(start / size_of(dtype)).id}});
+}
+
+void Emitter::keep_local(Tensor x, const sym::Expr& first, const Dim& count) {
+  int64_t line = kCacheLine / size_of(x.dtype());
+  Dim pitch = ceil_div(x.dim(-1), line) * line;
+  locals_[x.id()] = [=, base = scratch(x.dtype(), count * pitch)](const Index& index) {
+    sym::Expr row = flatten(index, part(x.shape(), 0, x.rank() - 1));
+    return Memory{base, (row - first) * pitch + index.back()};
+  };
+}
+
+Emitter::Memory Emitter::memory(Tensor x, const Place& place, const Index& index) {
+  if (locals_.contains(x.id())) return locals_[x.id()](index);
+  int number = braze::position_in(plan_.buffers, place.buffer);
+  return {nest_.pure({.opcode = Opcode::Buffer, .dtype = x.dtype(), .number = number}),
+          substitute(place.offset, index)};
+}
+
+Emitter::Memory Emitter::memory(Tensor x, const Index& index) {
+  if (x->op == Op::View) return memory(x.input(0), substitute(x->index, index));
+  return memory(x, partition_.places.at(x.id()), index);
+}
+
+void Emitter::store(const Index& index, Value value) {
+  auto [base, offset] = memory(stage_->owner, stage_->place, index);
+  nest_.store(base, offset, value);
+}
+
+Value Emitter::stored(const Index& index) {
+  auto [base, offset] = memory(stage_->owner, stage_->place, index);
+  return nest_.load_fresh(base, offset);
+}
+
+void Emitter::prefetch(Tensor x, const Index& index, const sym::Expr& distance) {
+  auto [base, offset] = memory(x, index);
+  nest_.prefetch(base, offset + distance);
+}
+
+void Emitter::provide(Tensor x, const Index& index, Value value) {
+  known_[x.id()].emplace_back(index, value);
+}
+
+Value Emitter::value(Tensor x, const Index& index) {
+  if (x->op == Op::View) return value(x.input(0), substitute(x->index, index));
+  if (x != stage_->owner && partition_.places.contains(x.id())) {
+    auto [base, offset] = memory(x, index);
+    return nest_.load(base, offset);
+  }
+  for (const auto& [at, value] : known_[x.id()]) {
+    if (nest_.is_in_scope(value) && at == index) return value;
+  }
+  Value result = compute(x, index);
+  provide(x, index, result);
+  return result;
+}
+
+Value Emitter::compute(Tensor x, const Index& index) {
+  switch (x->op) {
+    case Op::Constant: return nest_.constant(Scalar::at(x->data, 0));
+    case Op::Iota: return nest_.lower(substitute(x->index[0], index));
+    case Op::Sizes: return choose_size(x, index);
+    case Op::Map:
+      return loop::compute(*x->scalar, map(x.inputs(), [&](Tensor in) { return value(in, index); }),
+                           x.dtype());
+    case Op::Gather:
+      return value(x.input(0), position_in(x.input(0), part(x.inputs(), 1), index, x));
+    case Op::Reduce:
+    case Op::Contract: {
+      Value result;
+      nest_.hoist(index, [&] { result = fold(x, index); });
+      return result;
+    }
+    default: bug("{} has no formula", x->op);
+  }
+}
+
+Value Emitter::choose_size(Tensor x, const Index& index) {
+  Value position = nest_.lower(flatten(index, x.shape()));
+  Value result = nest_.lower(0);
+  for (int i = 0; i < std::ssize(x->index); ++i) {
+    result = select(equal(position, i), nest_.lower(x->index[i]), result);
+  }
+  return cast(result, x.dtype());
+}
+
+Value Emitter::fold(Tensor x, const Index& index) {
+  constexpr int kMostUnrolled = 9;
+  Loops loops = refine(stage_->fold_axes.at(x.id()), partition_.offsets(*stage_));
+  // The fold takes the lanes if the loops around it have not.
+  int outer_lanes = nest_.lanes(index);
+  bool takes_lanes =
+      outer_lanes == 1 && !loops.extents.empty() && loops.is_contiguous(loops.extents.size() - 1);
+  int lanes = takes_lanes ? lanes_for(loops.extents.back(), nest_.target()) : 1;
+  // Wider vectors are several accumulators, which hide the latency of each.
+  for (int more = 0; takes_lanes && more < 2; ++more) {
+    if (loops.extents.back() % (2 * lanes) == 0 && proves_le(8 * lanes, loops.extents.back()))
+      lanes *= 2;
+  }
+  ScalarOp combiner = x->scalar.value_or(ScalarOp::Add);
+  Value identity = nest_.constant(Scalar::identity(combiner, x.dtype()), lanes * outer_lanes);
+  auto step = [&](const Index& position, const Values& carried) {
+    Index at = join(index, substitute(loops.index, position));
+    Values operands = map(x.inputs(), [&](Tensor input) { return value(input, at); });
+    Value next = nest_.apply(x->scalar.value_or(ScalarOp::Fma), join(operands, carried));
+    return Values{lanes > 1 && nest_.mask() ? select(nest_.mask(), next, carried[0]) : next};
+  };
+  int unroll = lanes > 1 ? 1 : kMostUnrolled;
+  Value total = fold_over(nest_, whole_spans(loops.extents), lanes, unroll, {identity}, step)[0];
+  return lanes > 1 ? nest_.fold(combiner, total) : total;
+}
+
+Index Emitter::position_in(Tensor x, const Tensors& positions, const Index& index, Tensor user) {
+  return map(interval(0, x.rank()), [&](int axis) {
+    Tensor position = positions[axis];
+    if (position->op == Op::Iota) return substitute(position->index[0], index);
+    return nest_.name(checked(value(position, index), x.shape()[axis], user), x.shape()[axis]);
+  });
+}
+
+Value Emitter::checked(Value position, const Dim& extent, Tensor user) {
+  Value size = nest_.lower(extent);
+  Value wrapped = select(less(position, 0), position + size, position);
+  Value is_good = less(bitcast(wrapped, DType::U64), bitcast(size, DType::U64));
+  Value is_bad = position->lanes > 1 && nest_.mask() ? nest_.mask() & !is_good : !is_good;
+  int site = 1 + braze::position_in(plan_.fault_sites, std::string(user->origin.text()));
+  auto report = [&] {
+    Value fault = nest_.pure({Opcode::Scratch});
+    Value lowest = nest_.constant(Scalar::identity(ScalarOp::Max, DType::I64));
+    nest_.store(fault, 0, nest_.lower(site));
+    nest_.store(fault, 1, nest_.fold(ScalarOp::Max, select(is_bad, position, lowest)));
+    nest_.store(fault, 2, size);
+  };
+  nest_.Builder::hoist(nest_.depth(is_bad),
+                       [&] { nest_.when(nest_.fold(ScalarOp::Or, is_bad), report); });
+  return select(is_good, wrapped, 0);
+}
+
+KernelPlan Emitter::finish() {
+  plan_.sizes = nest_.sizes();
+  plan_.kernel = nest_.finish(static_cast<int>(plan_.buffers.size()));
+  return std::move(plan_);
+}
+
+}  // namespace braze::schedule

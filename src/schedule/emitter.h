@@ -1,0 +1,79 @@
+// Turns a tensor at an index into loop instructions: a load if it is stored, and otherwise its
+// formula, where a view is only a change of index.
+#pragma once
+
+#include "loop/nest.h"
+#include "schedule/partition.h"
+
+namespace braze::schedule {
+
+/// A kernel, and what the host must know to launch it.
+struct KernelPlan {
+  loop::Kernel kernel;
+  std::vector<BufferId> buffers;
+  sym::Exprs sizes;
+  Dim tasks;
+  Dim scratch_bytes;
+  std::vector<std::string> fault_sites;
+};
+
+class Emitter {
+ public:
+  Emitter(const Partition& partition, const Target& target)
+      : partition_(partition), nest_(target) {}
+
+  loop::Nest& nest() { return nest_; }
+  const Partition& partition() const { return partition_; }
+
+  /// Gives the kernel a task for each position in `grid`, and returns the current one's.
+  Index task_in(const Shape& grid);
+
+  /// A pointer to `count` elements of the thread's scratch memory.
+  loop::Value scratch(DType dtype, const Dim& count);
+
+  /// Keeps `x` in scratch memory: only `count` rows of it, from row `first`. A row is its last
+  /// axis.
+  void keep_local(Tensor x, const sym::Expr& first, const Dim& count);
+
+  /// The calls that follow are for `stage`.
+  void begin(const Stage& stage) { stage_ = &stage; }
+
+  loop::Value value(Tensor x, const Index& index);
+
+  /// Makes `value` what `x` is at `index`.
+  void provide(Tensor x, const Index& index, loop::Value value);
+
+  /// Writes to the stage's place, or reads back from it.
+  void store(const Index& index, loop::Value value);
+  loop::Value stored(const Index& index);
+
+  /// Prefetches what lies `distance` elements past the stored tensor `x` at `index`.
+  void prefetch(Tensor x, const Index& index, const sym::Expr& distance);
+
+  /// The position in `x` that `positions` hold at `index`. A bad one is reported, and becomes 0.
+  Index position_in(Tensor x, const Tensors& positions, const Index& index, Tensor user);
+
+  KernelPlan finish();
+
+ private:
+  struct Memory {
+    loop::Value base;
+    sym::Expr offset;
+  };
+
+  Memory memory(Tensor x, const Place& place, const Index& index);
+  Memory memory(Tensor x, const Index& index);
+  loop::Value compute(Tensor x, const Index& index);
+  loop::Value choose_size(Tensor x, const Index& index);
+  loop::Value fold(Tensor x, const Index& index);
+  loop::Value checked(loop::Value position, const Dim& extent, Tensor user);
+
+  const Partition& partition_;
+  loop::Nest nest_;
+  const Stage* stage_ = nullptr;
+  KernelPlan plan_{.tasks = 1, .scratch_bytes = sizeof(Fault)};
+  std::unordered_map<NodeId, std::vector<std::pair<Index, loop::Value>>> known_;
+  std::unordered_map<NodeId, std::function<Memory(const Index&)>> locals_;
+};
+
+}  // namespace braze::schedule

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "loop/nest.h"
+
+namespace braze::schedule {
+
+/// Loops that visit the positions of some axes in row-major order.
+struct Loops {
+  Shape extents;
+  Index index;         ///< The position on those axes, over `axes_of(extents)`.
+  sym::Exprs offsets;  ///< The accesses, with `variables` for the loops' counters.
+  Index variables;
+
+  /// Whether each access steps by one element or none along loop `i`.
+  bool is_contiguous(size_t i) const;
+};
+
+/// The best loops over the index variables `axes` for accesses at `offsets`. An axis is split where
+/// that rids an offset of a division, and neighbours merge where every access runs straight on.
+Loops refine(const Index& axes, sym::Exprs offsets);
+
+/// The number of lanes for a loop over `extent`.
+int lanes_for(const Dim& extent, const Target& target);
+
+using Spans = std::vector<loop::Span>;
+using FoldStep = std::function<loop::Values(const Index& position, const loop::Values& carried)>;
+
+Spans whole_spans(const Shape& extents);
+
+/// Nested loops over `spans`, the innermost with `lanes`. Inner loops unroll while they come to at
+/// most `unroll` copies of the body.
+loop::Values fold_over(loop::Nest& nest, const Spans& spans, int lanes, int unroll,
+                       const loop::Values& initial, const FoldStep& step);
+
+void for_each(loop::Nest& nest, const Spans& spans, int lanes,
+              const std::function<void(const Index&)>& visit);
+
+}  // namespace braze::schedule

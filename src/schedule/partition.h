@@ -1,0 +1,56 @@
+// Decides which tensors are stored, and where. Every other one is computed where it is read.
+#pragma once
+
+#include "runtime/program.h"
+#include "schedule/product.h"
+
+namespace braze::schedule {
+
+/// Where a tensor's elements lie.
+struct Place {
+  BufferId buffer;
+  sym::Expr offset;  ///< In elements, over `axes_of` the tensor's shape.
+};
+
+/// A stored tensor, an iota or a list of sizes, as a stage reads it.
+struct Read {
+  Tensor tensor;
+  Index
+      index;  ///< Over the stage's axes and those of its folds. What depends on data is left at 0.
+};
+
+/// One nest of loops, which fills a place. Its axes are those of `value`, or of a scatter's
+/// updates.
+struct Stage {
+  Tensor owner;  ///< The tensor that the place is, or is a piece of.
+  Tensor value;
+  Place place;
+  std::optional<Product> product{};  ///< If set, `value` is this product's epilogue.
+
+  /// Each fold depends on at least this many leading axes, so tasks may divide only those.
+  int row_axes;
+
+  Tensors members{};  ///< All that it computes.
+  std::vector<Read> reads{};
+  std::unordered_map<NodeId, Index> fold_axes{};  ///< The variables that each fold runs over.
+
+  bool is_scan() const { return owner == value && value->op == Op::Scan; }
+  bool is_scatter() const { return owner == value && value->op == Op::Scatter; }
+  const Shape& shape() const { return is_scatter() ? value.input(1).shape() : value.shape(); }
+};
+
+struct Partition {
+  std::vector<Stage> stages;                 ///< In an order in which they can run.
+  std::unordered_map<NodeId, Place> places;  ///< Of each stored tensor.
+  Tensors buffers;                           ///< The tensor that each buffer is.
+
+  sym::Expr offset(const Read& read) const;
+
+  /// The offsets of all that `stage` reads and writes.
+  sym::Exprs offsets(const Stage& stage) const;
+};
+
+/// `graph` must have been through `store_for_host`. With no `target`, there are no products.
+Partition partition(Graph& graph, const Target* target);
+
+}  // namespace braze::schedule

@@ -1,0 +1,74 @@
+#include "schedule/views.h"
+
+#include "base/ranges.h"
+#include "graph/primitives.h"
+
+namespace braze::schedule {
+namespace {
+
+sym::Expr variable_of(Tensor x, int axis) { return sym::index(axis, x.shape()[axis]); }
+
+/// The mean distance between neighbours on `axis`.
+double stride_along(Tensor x, const sym::Expr& offset, int axis) {
+  int64_t last = std::max<int64_t>(estimate(x.shape()[axis]) - 1, 1);
+  int64_t span = estimate(replace(offset, variable_of(x, axis), last)) - estimate(offset);
+  return static_cast<double>(std::abs(span)) / static_cast<double>(last);
+}
+
+}  // namespace
+
+Tensor base_of(Tensor x) { return x->op == Op::View ? x.input(0) : x; }
+
+sym::Expr offset_in_base(Tensor x) {
+  return flatten(x->op == Op::View ? x->index : axes_of(x.shape()), base_of(x).shape());
+}
+
+bool is_reshape(Tensor x) {
+  return x.size() == base_of(x).size() &&
+         offset_in_base(x) == flatten(axes_of(x.shape()), x.shape());
+}
+
+std::optional<Index> invert(Tensor x) {
+  const Shape& shape = base_of(x).shape();
+  Index axes = axes_of(shape);
+  if (x.shape() != shape) {
+    return is_reshape(x) ? std::optional(unflatten(flatten(axes, shape), x.shape())) : std::nullopt;
+  }
+  if (x->op != Op::View) return axes;
+  for (int axis = 0; axis < x.rank(); ++axis) {
+    const sym::Expr& at = x->index[axis];
+    if (at != axes[axis] && at != shape[axis] - 1 - axes[axis]) return {};
+  }
+  return x->index;
+}
+
+bool varies_along(Tensor x, int axis) {
+  if (x->op == Op::View || x->op == Op::Iota) return depends_on(x->index, variable_of(x, axis));
+  return x.shape()[axis] != 1;
+}
+
+Axes in_memory_order(Tensor x, Axes axes) {
+  sym::Expr offset = offset_in_base(x);
+  auto varies = [&](int axis) { return varies_along(x, axis); };
+  auto by_stride = map(filter(axes, varies),
+                       [&](int axis) { return std::pair(-stride_along(x, offset, axis), axis); });
+  std::ranges::sort(by_stride);
+  auto next = by_stride.begin();
+  for (int& axis : axes) {
+    if (varies(axis)) axis = next++->second;
+  }
+  return axes;
+}
+
+Tensor keep_axes(Tensor x, const Axes& axes) {
+  Shape shape = pick(x.shape(), axes);
+  Index index(x.rank());
+  for (int i = 0; i < std::ssize(axes); ++i) index[axes[i]] = sym::index(i, shape[i]);
+  return prim::view(x, shape, index);
+}
+
+Tensor restore_axes(Tensor x, const Axes& axes, const Shape& shape) {
+  return prim::view(x, shape, pick(axes_of(shape), axes));
+}
+
+}  // namespace braze::schedule
