@@ -1,0 +1,85 @@
+#include "session/compile.h"
+
+#include "base/ranges.h"
+#include "codegen/object.h"
+#include "codegen/targets.h"
+#include "passes/precompute.h"
+#include "passes/rewrite.h"
+#include "schedule/arrange.h"
+#include "schedule/lower.h"
+
+namespace braze {
+namespace {
+
+constexpr std::string_view kPasses[] = {"import", "arrange", "precompute", "steps",
+                                        "loops",  "llvm",    "assembly"};
+
+std::string print_kernels(const std::vector<loop::Kernel>& kernels) {
+  std::string text;
+  for (int i = 0; i < std::ssize(kernels); ++i) {
+    text += fmt::format("{}:\n{}", kernel_name(i), to_string(kernels[i]));
+  }
+  return text;
+}
+
+class Compiler {
+ public:
+  Compiler(const CompileOptions& options, ThreadPool& threads)
+      : options_(options), threads_(threads) {}
+
+  std::unique_ptr<Executable> compile(const Graph& source) {
+    const Target* tiles_for = options_.plain ? nullptr : &options_.target;
+    show("import", [&] { return to_string(source); });
+    auto graph =
+        pass("arrange", source, [&](const Graph& g) { return schedule::arrange(g, tiles_for); });
+    graph = pass("precompute", *graph, [&](const Graph& g) { return precompute(g, runner()); });
+    return generate(*graph);
+  }
+
+ private:
+  std::unique_ptr<Executable> generate(const Graph& graph) {
+    const Target& target = options_.target;
+    schedule::Lowered lowered = schedule::lower(*rewrite_regions(graph, schedule::store_for_host),
+                                                {target, threads_.size(), options_.plain});
+    const std::vector<loop::Kernel>& kernels = lowered.kernels;
+    show("steps", [&] { return to_string(lowered.main); });
+    show("loops", [&] { return print_kernels(kernels); });
+    show("llvm", [&] { return codegen::print_llvm(kernels, target); });
+    show("assembly", [&] { return codegen::print_assembly(kernels, target); });
+    return std::make_unique<Executable>(
+        Program{std::move(lowered.main), graph.symbol_count(), static_cast<int>(kernels.size()),
+                codegen::compile_kernels(kernels, target, threads_)});
+  }
+
+  /// Weights are prepared by code that is generated like the rest, for this machine.
+  GraphRunner runner() {
+    return [&](const Graph& graph, const Allocator& allocate) {
+      CompileOptions here{.target = find_target("host"), .plain = options_.plain};
+      return Compiler(here, threads_).generate(graph)->run({}, threads_, {}, allocate);
+    };
+  }
+
+  std::unique_ptr<Graph> pass(std::string_view name, const Graph& graph, const GraphPass& rewrite) {
+    std::unique_ptr<Graph> result = rewrite_regions(graph, rewrite);
+    show(name, [&] { return to_string(*result); });
+    return result;
+  }
+
+  void show(std::string_view name, const std::function<std::string()>& text) const {
+    if (options_.print && options_.print_after == name) options_.print(text());
+  }
+
+  const CompileOptions& options_;
+  ThreadPool& threads_;
+};
+
+}  // namespace
+
+std::span<const std::string_view> pass_names() { return kPasses; }
+
+std::unique_ptr<Executable> compile(const Graph& graph, const CompileOptions& options,
+                                    ThreadPool& threads) {
+  return Compiler(options, threads).compile(graph);
+}
+
+}  // namespace braze
