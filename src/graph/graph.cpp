@@ -41,6 +41,7 @@ std::unique_ptr<Graph> Graph::sibling() const {
   auto graph = std::make_unique<Graph>();
   graph->symbol_count_ = symbol_count_;
   graph->origin = origin;
+  graph->may_guess = may_guess;
   return graph;
 }
 

@@ -135,6 +135,7 @@ class Graph {
 
   std::vector<NodeId> outputs;
   Origin origin;  ///< Given to the nodes that are added from now on.
+  bool may_guess = true;  ///< Whether its builders may add checks that are guesses.
 
  private:
   std::deque<Node> nodes_;

@@ -24,7 +24,7 @@ struct Interface {
   std::vector<Array> arguments(Feeds feeds) const;
 
   /// The model's outputs, then the extra ones, from the graph's outputs.
-  std::vector<Value> results(std::vector<Array> outputs) const;
+  std::vector<Value> results(std::vector<Array> arrays) const;
 
   struct Input {
     Form form = Form::None;

@@ -67,8 +67,15 @@ struct GraphDef {
   std::vector<Declaration> inputs;  ///< One that is also an initializer has that as its default.
   std::vector<Declaration> outputs;
   std::map<std::string, Array, std::less<>> initializers;
-  std::vector<NodeDef> nodes;  ///< Each comes after those that it uses.
+  std::vector<NodeDef> nodes;         ///< Each comes after those that it uses.
+  std::vector<std::string> captures;  ///< The names that it uses from enclosing graphs.
 };
+
+/// The graphs among `attributes`.
+std::vector<const GraphDef*> subgraphs(const std::vector<Attribute>& attributes);
+
+/// Puts the nodes of `graph` in order and finds its captures. Its subgraphs must have theirs.
+void link_nodes(GraphDef& graph);
 
 /// The version of each domain.
 using Opsets = std::map<std::string, int64_t, std::less<>>;

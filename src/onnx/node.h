@@ -3,29 +3,13 @@
 
 #include "base/error.h"
 #include "base/ranges.h"
-#include "braze/value.h"
 #include "onnx/model.h"
+#include "onnx/traced.h"
 #include "ops/ops.h"
 
 namespace braze::onnx {
 
 using namespace ops;  // NOLINT(google-build-using-namespace): formulas are written in these.
-
-/// A `Value` of the model being imported, with tensors of the graph as its parts.
-struct Traced {
-  Traced() = default;
-  Traced(Tensor x)  // NOLINT(google-explicit-constructor)
-      : form(x ? Form::Tensor : Form::None), parts(x ? 1 : 0, x) {}
-  Traced(Form form, Tensors parts, DType dtype = {})
-      : form(form), parts(std::move(parts)), dtype(dtype) {}
-
-  Form form = Form::None;
-  Tensors parts;
-  DType dtype{};        ///< Of a sequence's elements.
-  bool packed = false;  ///< A sequence whose length only a run knows, in the parts of `Packed`.
-};
-
-using Traceds = std::vector<Traced>;
 
 class Scope;
 
@@ -92,6 +76,7 @@ class Node {
   std::vector<std::string> strings_attr(std::string_view name,
                                         std::vector<std::string> fallback = {}) const;
   DType dtype_attr(std::string_view name, DType fallback) const;
+  const GraphDef& subgraph(std::string_view name) const;
 
   /// The position of a string attribute among `choices`, of which the first is the default.
   int choice(std::string_view name, std::initializer_list<std::string_view> choices) const;

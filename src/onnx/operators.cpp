@@ -5,7 +5,20 @@
 namespace braze::onnx {
 
 // The table in each file of operators/.
-#define BRAZE_FAMILIES(X) X(math)
+// clang-format off
+#define BRAZE_FAMILIES(X) \
+  X(activation) \
+  X(control) \
+  X(creation) \
+  X(math) \
+  X(normalization) \
+  X(pooling) \
+  X(product) \
+  X(reduction) \
+  X(sequence) \
+  X(shape) \
+  X(slicing)
+// clang-format on
 
 #define BRAZE_DECLARE(family) Operators family##_operators();
 BRAZE_FAMILIES(BRAZE_DECLARE)

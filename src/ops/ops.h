@@ -13,3 +13,4 @@
 #include "ops/reduction.h"
 #include "ops/shape.h"
 #include "ops/slicing.h"
+#include "ops/window.h"

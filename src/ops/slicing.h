@@ -11,7 +11,8 @@ Tensor narrow(Tensor x, int axis, const Dim& start, const Dim& count, const sym:
 /// Position `i` along `axis`, which goes away. The caller keeps it inside `x`.
 Tensor at(Tensor x, int axis, const Dim& i);
 
-/// Python's x[start:stop:step]: negative ends count from the back, and both are clamped.
+/// x[start:stop:step]. Negative ends count from the back, and both are clamped. Unlike in Python, a
+/// backward slice that starts before the first element starts at it.
 Tensor slice(Tensor x, int axis, const sym::Expr& start, const sym::Expr& stop, int64_t step = 1);
 
 /// NumPy's take: `axis` is replaced by the axes of `indices`. A negative index counts from the end,

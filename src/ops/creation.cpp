@@ -1,0 +1,35 @@
+#include "ops/creation.h"
+
+#include "graph/primitives.h"
+
+namespace braze::ops {
+
+Tensor scalar(Graph& graph, DType dtype, double value) {
+  return prim::scalar(graph, Scalar::real(dtype, value));
+}
+
+Tensor from_size(Graph& graph, const sym::Expr& value, DType dtype) {
+  if (value.is_constant()) return prim::scalar(graph, Scalar::integer(dtype, value.offset()));
+  return prim::cast(prim::sizes(graph, DType::I64, {}, {value}), dtype);
+}
+
+Tensor from_sizes(Graph& graph, const sym::Exprs& values) {
+  return prim::sizes(graph, DType::I64, {std::ssize(values)}, values);
+}
+
+Tensor full(Graph& graph, const Type& type, double value) {
+  return prim::fill(scalar(graph, type.dtype, value), type.shape);
+}
+
+Tensor zeros(Graph& graph, const Type& type) {
+  return prim::fill(prim::scalar(graph, {type.dtype, 0}), type.shape);
+}
+
+Tensor arange(Graph& graph, const Dim& count) { return positions(graph, {count}, 0); }
+
+Tensor positions(Graph& graph, const Shape& shape, int axis) {
+  return prim::iota(graph, shape,
+                    axes_of(shape)[normalize_axis(axis, static_cast<int>(shape.size()))]);
+}
+
+}  // namespace braze::ops
