@@ -5,14 +5,15 @@
 #include "codegen/targets.h"
 #include "passes/precompute.h"
 #include "passes/rewrite.h"
+#include "passes/simplify.h"
 #include "schedule/arrange.h"
 #include "schedule/lower.h"
 
 namespace braze {
 namespace {
 
-constexpr std::string_view kPasses[] = {"import", "arrange", "precompute", "steps",
-                                        "loops",  "llvm",    "assembly"};
+constexpr std::string_view kPasses[] = {"import", "simplify", "arrange", "precompute",
+                                        "steps",  "loops",    "llvm",    "assembly"};
 
 std::string print_kernels(const std::vector<loop::Kernel>& kernels) {
   std::string text;
@@ -30,8 +31,10 @@ class Compiler {
   std::unique_ptr<Executable> compile(const Graph& source) {
     const Target* tiles_for = options_.plain ? nullptr : &options_.target;
     show("import", [&] { return to_string(source); });
-    auto graph =
-        pass("arrange", source, [&](const Graph& g) { return schedule::arrange(g, tiles_for); });
+    auto graph = simplify(source);
+    show("simplify", [&] { return to_string(*graph); });
+    graph =
+        pass("arrange", *graph, [&](const Graph& g) { return schedule::arrange(g, tiles_for); });
     graph = pass("precompute", *graph, [&](const Graph& g) { return precompute(g, runner()); });
     return generate(*graph);
   }
