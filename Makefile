@@ -27,7 +27,8 @@ endif
 
 test: build .venv/group-test
 	ninja -C build -j $(JOBS) braze_tests
-	ctest --test-dir build --output-on-failure --progress -j $(JOBS)
+	@ninja -C build -j $(JOBS) braze_tests
+	ctest --test-dir build --output-on-failure -j $(JOBS)
 	"$(BIN)/pytest" -q -n $(JOBS)
 
 # Installs the package as a user would, but from the objects that are already built, and runs it.

@@ -50,7 +50,9 @@ def _check_providers(providers: Sequence[Provider]) -> None:
 
 
 def _node_arg(port: _core.Port) -> NodeArg:
-    return NodeArg(port.name, port.type, port.shape or [])
+    return NodeArg(
+        port.name, port.type, port.shape if port.shape and "seq" not in port.type else []
+    )
 
 
 class InferenceSession(_core.Session):

@@ -3,7 +3,6 @@
 #include <sys/stat.h>
 
 #include "base/error.h"
-#include "base/mapped_file.h"
 #include "base/ranges.h"
 
 namespace braze {
@@ -57,7 +56,9 @@ Source::Source(const std::filesystem::path& path) : model_(onnx::read_model(path
     return;
   }
   mapped_ = map(arrays, [](const Array* array) { return *array; });
-  stamps_ = map(join(model_.external_files, std::vector{path}), Stamp::of);
+  auto files = join(model_.external_files, std::vector{path});
+  stamps_ = map(files, Stamp::of);
+  pins_ = map(files, map_file);
 }
 
 Source::Source(std::span<const std::byte> bytes, std::shared_ptr<const void> owner)

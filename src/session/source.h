@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/mapped_file.h"
 #include "onnx/model.h"
 
 namespace braze {
@@ -35,6 +36,7 @@ class Source {
   onnx::Model model_;
   std::vector<Array> mapped_;
   std::vector<Stamp> stamps_;
+  std::vector<MappedFile> pins_;  ///< So that no new file takes the inode of a stamped one.
 };
 
 }  // namespace braze

@@ -1,4 +1,8 @@
+import os
 from pathlib import Path
+
+# The tests run side by side, where the spinning threads of NumPy's BLAS slow them down badly.
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 PASSING = Path(__file__).parent / "node_tests" / "passing.txt"
 
