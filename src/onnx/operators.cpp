@@ -8,16 +8,31 @@ namespace braze::onnx {
 // clang-format off
 #define BRAZE_FAMILIES(X) \
   X(activation) \
+  X(attention) \
   X(control) \
+  X(conversion) \
   X(creation) \
+  X(indexing) \
   X(math) \
+  X(microsoft) \
+  X(ml_features) \
+  X(ml_linear) \
+  X(ml_trees) \
   X(normalization) \
   X(pooling) \
   X(product) \
+  X(quantization) \
+  X(random) \
+  X(recurrent) \
   X(reduction) \
+  X(resize) \
   X(sequence) \
   X(shape) \
-  X(slicing)
+  X(signal) \
+  X(slicing) \
+  X(text) \
+  X(training) \
+  X(vision)
 // clang-format on
 
 #define BRAZE_DECLARE(family) Operators family##_operators();

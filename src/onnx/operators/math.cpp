@@ -3,6 +3,8 @@
 #include <cmath>
 
 #include "onnx/node.h"
+#include "ops/convert.h"
+#include "ops/strings.h"
 
 namespace braze::onnx {
 namespace {
@@ -25,6 +27,9 @@ Tensor clip_to_inputs(const Node& n) {
   return n.has_input(2) ? minimum(x, reshape(n[2], {})) : x;
 }
 
+/// Input 0 in a dtype that can be compared.
+Tensor decoded(const Node& n) { return is_float(n[0].dtype()) ? n[0] : convert(n[0], DType::F32); }
+
 Tensor infinities(const Node& n) {
   Tensor x = n[0];
   bool negative = n.flag("detect_negative", true);
@@ -35,6 +40,10 @@ Tensor infinities(const Node& n) {
 
 Tensor shift(const Node& n) {
   return n.choice("direction", {"LEFT", "RIGHT"}) == 0 ? n[0] << n[1] : n[0] >> n[1];
+}
+
+Tensor equality(const Node& n) {
+  return n[0].dtype() == DType::String ? equal_strings(n[0], n[1]) : equal(n[0], n[1]);
 }
 
 constexpr Operator kMath[] = {
@@ -81,12 +90,9 @@ constexpr Operator kMath[] = {
     {"Acosh", 9, unary<acosh>},
     {"Atanh", 9, unary<atanh>},
 
-    {"Cast", 6, [](const Node& n) { return cast(n[0], to_dtype(n.int_attr("to"))); }, kKeepsHalves},
-    {"CastLike", 15, [](const Node& n) { return cast(n[0], n[1].dtype()); }, kKeepsHalves},
-
-    {"IsNaN", 9, unary<is_nan>},
+    {"IsNaN", 9, [](const Node& n) { return is_nan(decoded(n)); }},
     {"IsInf", 10, infinities},
-    {"Equal", 7, [](const Node& n) { return equal(n[0], n[1]); }},
+    {"Equal", 7, equality},
     {"Less", 7, [](const Node& n) { return n[0] < n[1]; }},
     {"LessOrEqual", 12, [](const Node& n) { return n[0] <= n[1]; }},
     {"Greater", 7, [](const Node& n) { return n[0] > n[1]; }},

@@ -1,0 +1,24 @@
+#include "ops/expect.h"
+
+#include "base/error.h"
+#include "ops/ops.h"
+
+namespace braze::ops {
+
+Tensor with_rank(Tensor x, int rank, std::string_view what) {
+  require(x.rank() == rank, "{} must have {} axes, but is {}", what, rank, x.type());
+  return x;
+}
+
+Tensor only_element(Tensor x, std::string_view what) {
+  require_equal(x.graph(), x.size(), 1, fmt::format("{} must have 1 element, not {{}}", what),
+                {x.size()});
+  return prim::view(x, {}, Index(x.rank()));
+}
+
+void require_all(Tensor condition, std::string message) {
+  Tensor holds = reduce(ScalarOp::And, condition, axes_from(condition));
+  require_equal(holds.graph(), prim::bind(cast(holds, DType::I64), {0, 1}), 1, std::move(message));
+}
+
+}  // namespace braze::ops

@@ -1,0 +1,17 @@
+// Demands on a user's tensors. `what` names the tensor in the error.
+#pragma once
+
+#include "graph/graph.h"
+
+namespace braze::ops {
+
+/// `x`, which must have `rank` axes.
+Tensor with_rank(Tensor x, int rank, std::string_view what);
+
+/// The one element of `x`, which may have any number of axes.
+Tensor only_element(Tensor x, std::string_view what);
+
+/// Stops the run with `message` unless every element of `condition` is true.
+void require_all(Tensor condition, std::string message);
+
+}  // namespace braze::ops
