@@ -28,8 +28,19 @@ struct Row {
   }
 };
 
+/// A source is written `Op "name"`. Exporters put the operator in the name, where once is enough.
+std::string shorten(const std::string& source) {
+  size_t quote = source.find(" \"");
+  if (quote == std::string::npos || !source.ends_with('"')) return source;
+  std::string name = source.substr(quote + 2, source.size() - quote - 3);
+  bool names_operator =
+      name.starts_with("node_") || name.find(source.substr(0, quote)) != std::string::npos;
+  return names_operator ? name : source;
+}
+
 /// Writes the folder that the names share only once: "/layer/{MatMul, Add}".
 std::string abbreviate(std::vector<std::string> names) {
+  std::ranges::transform(names, names.begin(), shorten);
   if (names.size() < 2) return names.empty() ? "" : names[0];
   auto [first, last] = std::ranges::minmax(names);
   std::string shared(first.begin(), std::ranges::mismatch(first, last).in1);

@@ -24,6 +24,8 @@ std::vector<std::string> sources_of(const Chain& chain) {
     Tensors members = stage->members.empty() ? Tensors{stage->owner} : stage->members;
     std::ranges::reverse(members);
     for (Tensor member : members) {
+      // Every node that uses a constant shares it, so its origin is only the first of them.
+      if ((member->op == Op::View ? member.input(0) : member)->op == Op::Constant) continue;
       if (member->origin.name) position_in(sources, *member->origin.name);
     }
   }
