@@ -86,7 +86,7 @@ nb::handle add_exception(nb::module_& module, const std::string& name, nb::handl
 void define(nb::module_& module) {
   import_numpy();
   nb::handle error = add_exception<Error>(module, "Error", PyExc_RuntimeError);
-  add_exception<InternalError>(module, "InternalError", error);
+  add_exception<std::logic_error>(module, "InternalError", error);
 
   nb::class_<Port>(module, "Port")
       .def_ro("name", &Port::name)

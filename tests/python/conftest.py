@@ -14,7 +14,7 @@ def pytest_addoption(parser):
 
 
 def pytest_terminal_summary(terminalreporter, config):
-    if not config.getoption("--update-passing"):
+    if not config.getoption("--update-passing") or hasattr(config, "workerinput"):
         return
     before = set(PASSING.read_text().split())
     passed = [report.nodeid for report in terminalreporter.stats.get("passed", [])]
