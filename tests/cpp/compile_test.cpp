@@ -1,0 +1,88 @@
+// Compiled code against the reference evaluator.
+#include "arrays.h"
+#include "base/ranges.h"
+#include "compiled.h"
+#include "graph/evaluate.h"
+#include "graph/primitives.h"
+#include "random_graph.h"
+
+namespace braze::test {
+namespace {
+
+using enum DType;
+
+std::string describe(const std::vector<Array>& inputs) {
+  return fmt::format("{}", map(inputs, &Array::shape));
+}
+
+testing::AssertionResult runs_right(uint64_t seed, bool plain) {
+  static ThreadPool one(1);
+  static ThreadPool three(3);
+  RandomGraph sample(seed);
+  const Target& target = test_targets()[seed % test_targets().size()];
+  std::unique_ptr<Executable> program = compile(*sample.folded(), {target, plain}, one);
+  for (int run = 0; run < 3; ++run) {
+    std::vector<Array> inputs = sample.draw_inputs();
+    std::vector<Array> untouched = map(inputs, &Array::clone);
+    std::vector<Array> outputs = program->run(inputs, one);
+    auto result = sample.agree(outputs, evaluate(sample.graph(), untouched, one));
+    if (!result) return result << " with the inputs " << describe(inputs);
+    if (!std::ranges::equal(inputs, untouched, std::ranges::equal, &Array::bytes, &Array::bytes)) {
+      return testing::AssertionFailure() << "an input was overwritten";
+    }
+    if (!std::ranges::equal(program->run(inputs, three), outputs, std::ranges::equal, &Array::bytes,
+                            &Array::bytes)) {
+      return testing::AssertionFailure()
+             << "three threads give other bits with " << describe(inputs);
+    }
+  }
+  return testing::AssertionSuccess();
+}
+
+void check_random_graphs(int count, bool plain) {
+  for (uint64_t seed : seeds(count)) {
+    testing::AssertionResult result = testing::AssertionFailure();
+    try {
+      result = runs_right(seed, plain);
+    } catch (const std::exception& error) {
+      result << error.what();
+    }
+    EXPECT_TRUE(result) << fmt::format("\nseed {}:\n{}", seed,
+                                       to_string(*RandomGraph(seed).folded()));
+  }
+}
+
+TEST(Compile, RandomGraphsWithAllSchedules) { check_random_graphs(300, false); }
+TEST(Compile, RandomGraphsWithThePlainSchedule) { check_random_graphs(100, true); }
+
+TEST(Compile, ReportsEachKindOfBadPosition) {
+  ThreadPool threads(1);
+  for (bool scatters : {false, true}) {
+    for (bool is_iota : {false, true}) {
+      Graph graph;
+      Dim n = graph.new_symbol();
+      Tensor table = graph.add_input({F32, {20}});
+      Tensor fed = graph.add_input({I64, {n}}, {n});
+      Tensor at = is_iota ? prim::iota(graph, {n}, sym::index(0, n) - 2) : fed;
+      graph.outputs = {(scatters ? prim::scatter(table, prim::cast(fed, F32), {at}, {})
+                                 : prim::gather(table, {at}))
+                           .id()};
+      auto program = compile(graph, {test_targets()[0]}, threads);
+      auto inputs = [](int64_t last, int count) {
+        std::vector<int64_t> positions(count, -20);
+        positions.back() = last;
+        Random random(0);
+        return std::vector{random_array(random, F32, {20}, Content::Real),
+                           Array::of(positions, {count})};
+      };
+      for (int64_t bad : {int64_t{20}, int64_t{-21}, int64_t{1} << 32, INT64_MIN}) {
+        EXPECT_THROW(program->run(inputs(bad, 23), threads), Error) << bad;
+      }
+      EXPECT_TRUE(is_close(program->run(inputs(19, 22), threads)[0],
+                           evaluate(graph, inputs(19, 22), threads)[0]));
+    }
+  }
+}
+
+}  // namespace
+}  // namespace braze::test
