@@ -32,7 +32,6 @@ Tensor view_of_piece(const Node& node, Tensor whole) {
 
 Tensor fold_view(const Node& node, Tensor x) {
   const Shape& shape = node.type.shape;
-  if (shape == x.shape() && node.index == axes_of(shape)) return x;
   if (x->op == Op::View || x->op == Op::Iota) {
     Index index = substitute(x->index, node.index);
     // Each reshape of a permutation can double an index, so a long chain of them is cut.
@@ -100,6 +99,10 @@ Tensor fold_structure(Graph& graph, const Node& node) {
 
 Tensor fold(Graph& graph, const Node& node) {
   if (node.op <= Op::Constant || node.op == Op::Copy || node.op >= Op::Bind) return {};
+  if (node.op == Op::View && node.type == graph[node.inputs[0]].type &&
+      node.index == axes_of(node.type.shape)) {
+    return {&graph, node.inputs[0]};
+  }
   if (is_empty(node.type.shape)) return uniform(graph, {node.type.dtype}, node.type.shape);
   for (auto rule :
        {fold_structure, fold_formulas, fold_constants, fold_broadcasts, fold_elements}) {
