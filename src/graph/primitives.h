@@ -46,8 +46,8 @@ Tensor contract(Tensor a, Tensor b, int last_axes);
 Tensor scan(ScalarOp combiner, Tensor x, int axis);
 
 /// `positions` are i64 tensors of one shape, one for each axis of `x`. A negative position counts
-/// from the end, and one out of range is an error at run time. An `iota` must be in range: it costs
-/// no check, so use one for each axis that is only passed through.
+/// from the end, and one out of range is an error at run time. An `iota` that counts along one axis
+/// costs a kernel no check, so use one for each axis that is only passed through.
 Tensor gather(Tensor x, const Tensors& positions);
 
 /// `positions` are as for `gather`, and have the shape of `updates`. With no combiner the last

@@ -5,6 +5,7 @@
 #include "base/ranges.h"
 #include "graph/primitives.h"
 #include "passes/rewrite.h"
+#include "schedule/positions.h"
 #include "schedule/product.h"
 #include "schedule/views.h"
 
@@ -13,15 +14,6 @@ namespace {
 
 Tensors tensors(Graph& graph, const std::vector<NodeId>& ids) {
   return map(ids, [&](NodeId id) { return Tensor(&graph, id); });
-}
-
-/// A kernel goes on from a bad index with position 0, which must therefore exist.
-void refuse_empty_source(Graph& graph, const Tensors& inputs) {
-  Dim wanted = min(inputs.back().size(), 1);
-  if (proves_le(wanted, inputs[0].size())) return;
-  SizeCheck check{wanted, SizeCheck::Relation::LessEqual, inputs[0].size(),
-                  "an index is out of range, as the tensor is empty"};
-  graph.add({.op = Op::Check, .check = check});
 }
 
 class Arranger {
@@ -43,7 +35,7 @@ class Arranger {
       case Op::Reduce: return arrange_fold(node, inputs);
       case Op::Scan: return arrange_scan(node, inputs[0]);
       case Op::Gather:
-      case Op::Scatter: refuse_empty_source(graph, inputs); return {};
+      case Op::Scatter: return guard_positions(graph, node);
       default: return {};
     }
   }
