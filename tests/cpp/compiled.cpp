@@ -13,6 +13,7 @@ const std::vector<Target>& test_targets() {
         Target host = find_target("host");
         host.vector_bytes = target.vector_bytes;
         host.vector_registers = target.vector_registers;
+        host.has_scale = false;
         return host;
       });
   return targets;

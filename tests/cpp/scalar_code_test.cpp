@@ -31,7 +31,8 @@ const Approximation kApproximations[] = {
     {Sin, [](Real x, Real) { return std::sin(x); }, 4},
     {Cos, [](Real x, Real) { return std::cos(x); }, 4},
     {Atan, [](Real x, Real) { return std::atan(x); }, 4},
-    {Pow, [](Real x, Real y) { return std::pow(x, y); }, 2},
+    // The C library's long double pow takes -2^63 to be odd.
+    {Pow, [](Real x, Real y) { return std::pow(y == -0x1p63L ? std::abs(x) : x, y); }, 2},
 };
 
 /// Three vectors, of which the first two hold all pairs of edge values, and then `more` others.
