@@ -98,13 +98,16 @@ Tensor encode_power(Tensor x, Narrowing narrowing) {
   return where(narrowing.saturates ? ~is_nan(x) : equal(inside, size), code, 0xff);
 }
 
+Tensor encode_integer(Tensor x, sym::Interval range) {
+  Tensor whole = cast(x, I64);
+  if (is_float(x.dtype())) whole = where((whole < range.lo) | (whole > range.hi), 0, whole);
+  return whole & (range.hi - range.lo);
+}
+
 Tensor encode(Tensor x, DType dtype, Narrowing narrowing) {
-  auto range = integer_range(dtype);
-  Tensor code = range ? cast(x, I64) & (range->hi - range->lo)
-                : dtype == F8E8M0
-                    ? encode_power(cast(x, F64), narrowing)
-                    : encode_small_float(cast(x, F64), small_float(dtype), narrowing.saturates);
-  return prim::bitcast(cast(code, U8), dtype);
+  if (auto range = integer_range(dtype)) return encode_integer(x, *range);
+  if (dtype == F8E8M0) return encode_power(cast(x, F64), narrowing);
+  return encode_small_float(cast(x, F64), small_float(dtype), narrowing.saturates);
 }
 
 /// The dtype that stands between `dtype` and text.
@@ -125,7 +128,8 @@ Tensor convert(Tensor x, DType dtype, Narrowing narrowing) {
     Tensor example = scalar(x.graph(), dtype == Bool ? F64 : textual(dtype), 0);
     x = prim::call("parse_numbers", {x, example}, {{example.dtype(), x.shape()}})[0];
   }
-  return is_coded(dtype) ? encode(x, dtype, narrowing) : cast(x, dtype);
+  return is_coded(dtype) ? prim::bitcast(cast(encode(x, dtype, narrowing), U8), dtype)
+                         : cast(x, dtype);
 }
 
 Tensor reinterpret(Tensor x, DType dtype) {

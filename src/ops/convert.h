@@ -13,7 +13,8 @@ struct Narrowing {
   Direction direction = kUp;  ///< For f8e8m0 alone. The others round to nearest, ties to even.
 };
 
-/// `cast`, extended. A coded integer keeps the low bits of the truncated number.
+/// `cast`, extended. A coded integer keeps the low bits of an integer, and is 0 for a float that is
+/// out of its range, as in ml_dtypes.
 Tensor convert(Tensor x, DType dtype, Narrowing narrowing = {});
 
 /// The same bits as another dtype of their width.
