@@ -1,4 +1,6 @@
 cmake_minimum_required(VERSION 3.25)
+# The time goes into generated code, so -O3 would only lengthen the build.
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG" CACHE STRING "")
 project(braze VERSION 0.1.0 LANGUAGES C CXX)
 
 set(CMAKE_CXX_STANDARD 20)
