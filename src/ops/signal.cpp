@@ -39,7 +39,14 @@ Tensor fourier(Tensor x) {
 
 Tensor inverse_fourier(Tensor x) { return conjugate(fourier(conjugate(x))) / x.dim(-2); }
 
-Tensor real_fourier(Tensor x) { return with_length(fourier(x), x.dim(-2) / 2 + 1); }
+Tensor real_fourier(Tensor x) {
+  const Dim& length = x.dim(-2);
+  require_equal(x.graph(), x.dim(-1), 1, "a one-sided transform needs a real signal");
+  Tensor half = with_length(fourier(x), length / 2 + 1);
+  // A term that is its own mirror image is real. Rounding must not give it a phase.
+  Tensor twice = unsqueeze(2 * arange(x.graph(), half.dim(-2)), {1});
+  return where((equal(twice, 0) | equal(twice, length)) & (arange(x.graph(), 2) > 0), 0, half);
+}
 
 Tensor inverse_real_fourier(Tensor half, const Dim& length) {
   half = as_complex(with_length(half, length / 2 + 1));

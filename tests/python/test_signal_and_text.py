@@ -33,6 +33,11 @@ def test_short_time_transform():
     check("STFT", x, 5, window, wanted=parts(np.fft.rfft(frames * window.astype(np.float64))))
 
 
+def test_the_first_and_middle_terms_of_a_real_signal_are_real():
+    (terms,) = run("DFT", normal(50, 20, 1), onesided=1)
+    assert not terms[:, [0, 10], 1].any()
+
+
 def test_mel_weights():
     check("MelWeightMatrix", 20, 256, 16000, np.float32(60), np.float32(7600))
 
