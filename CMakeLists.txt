@@ -27,7 +27,7 @@ braze_layer(ops USES graph)
 braze_layer(onnx USES ops)
 braze_layer(passes USES graph)
 braze_layer(loop USES sym)
-braze_layer(schedule USES passes loop)
+braze_layer(schedule USES ops passes loop)
 braze_layer(codegen USES loop runtime PRIVATE_LIBRARIES braze_llvm)
 braze_layer(session USES onnx schedule codegen)
 

@@ -98,7 +98,9 @@ Tensor fold_structure(Graph& graph, const Node& node) {
 }  // namespace
 
 Tensor fold(Graph& graph, const Node& node) {
-  if (node.op <= Op::Constant || node.op == Op::Copy || node.op >= Op::Bind) return {};
+  if (node.op <= Op::Constant || node.op == Op::Copy || node.op == Op::Transform ||
+      node.op >= Op::Bind)
+    return {};
   if (node.op == Op::View && node.type == graph[node.inputs[0]].type &&
       node.index == axes_of(node.type.shape)) {
     return {&graph, node.inputs[0]};

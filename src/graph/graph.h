@@ -27,6 +27,11 @@ enum class Op : uint8_t {
   Contract,  ///< The sum over the last `number` axes of the product of two inputs of one shape.
   Scan,      ///< The running fold with `scalar` along axis `number`, up to and including `i`.
 
+  /// Only compiled code has this. It applies the matrix `data` along each of the last `number` axes
+  /// of (batch..., blocks..., channels, terms...), and lays the blocks' results side by side, as
+  /// (batch..., places..., channels). The last block along an axis may be cut short.
+  Transform,
+
   Gather,   ///< Input 0 at the position that the other inputs, one for each axis, hold at `i`.
   Scatter,  ///< Input 0, with input 1 written or combined at such positions, in row-major order.
 
@@ -71,6 +76,10 @@ struct Node {
   std::vector<std::shared_ptr<const Graph>> regions{};
   std::vector<Type> results{};  ///< Of a Call, If or While.
   sym::Exprs binds{};           ///< The symbols that take their values here.
+  /// Of a Contract over one axis: see schedule/pairing.h. Only a product's tile can compute it.
+  bool is_paired = false;
+  bool guesses_finite = false;  ///< Of a Transform, or of the Map from `prim::guess_finite`.
+
   Origin origin{};
 
   bool operator==(const Node&) const = default;
@@ -134,7 +143,7 @@ class Graph {
   const std::vector<NodeId>& inputs() const { return inputs_; }
 
   std::vector<NodeId> outputs;
-  Origin origin;  ///< Given to the nodes that are added from now on.
+  Origin origin;          ///< Given to the nodes that are added from now on.
   bool may_guess = true;  ///< Whether its builders may add checks that are guesses.
 
  private:

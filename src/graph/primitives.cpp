@@ -55,6 +55,14 @@ Tensor map(ScalarOp op, const Tensors& inputs) {
 Tensor cast(Tensor x, DType dtype) { return convert(ScalarOp::Cast, x, dtype); }
 Tensor bitcast(Tensor x, DType dtype) { return convert(ScalarOp::Bitcast, x, dtype); }
 
+Tensor guess_finite(Tensor x) {
+  return x.graph().add({.op = Op::Map,
+                        .type = x.type(),
+                        .inputs = {x.id()},
+                        .scalar = ScalarOp::Cast,
+                        .guesses_finite = true});
+}
+
 Tensor view(Tensor x, Shape shape, Index index) {
   return make(x.graph(), {.op = Op::View,
                           .type = {x.dtype(), std::move(shape)},

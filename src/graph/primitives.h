@@ -24,6 +24,9 @@ Tensor map(ScalarOp op, const Tensors& inputs);
 Tensor cast(Tensor x, DType dtype);
 Tensor bitcast(Tensor x, DType dtype);
 
+/// `x`, which is f32. Compiled code throws `NotFinite` if it meets an element that is not finite.
+Tensor guess_finite(Tensor x);
+
 /// `index` is written over `axes_of(shape)`, and must stay inside `x`. Views of views compose.
 Tensor view(Tensor x, Shape shape, Index index);
 

@@ -46,6 +46,8 @@ void print(const Graph& graph, const std::string& indent, std::string& text) {
     text += fmt::format("{}%{}{} = {}", indent, id, has_value ? fmt::format(": {}", node.type) : "",
                         node.op);
     if (node.scalar) text += fmt::format(".{}", *node.scalar);
+    if (node.is_paired) text += ".paired";
+    if (node.guesses_finite) text += ".finite";
     if (!node.inputs.empty()) text += fmt::format("({})", names(node.inputs));
     text += attributes(node);
     if (!node.binds.empty()) text += fmt::format(" binds {}", fmt::join(node.binds, ", "));
@@ -71,6 +73,7 @@ std::string_view to_string(Op op) {
     case Op::Reduce: return "reduce";
     case Op::Contract: return "contract";
     case Op::Scan: return "scan";
+    case Op::Transform: return "transform";
     case Op::Gather: return "gather";
     case Op::Scatter: return "scatter";
     case Op::Bind: return "bind";

@@ -59,6 +59,9 @@ class Verifier {
         combines(node_.scalar);
         expect(count() == 1 && input(0) == type_, "not one input of its type");
         return expect(0 <= node_.number && node_.number < std::ssize(type_.shape), "a bad axis");
+      case Op::Transform:
+        return expect(count() == 1 && input(0).shape.size() == type_.shape.size() + node_.number,
+                      "not one input of blocks");
       case Op::Gather: return positions(1, type_.shape);
       case Op::Scatter:
         if (node_.scalar) combines(node_.scalar);

@@ -16,6 +16,8 @@ struct Target {
   int64_t l2_bytes = 512 << 10;
   bool has_scale = false;  ///< Whether one instruction multiplies a vector by powers of two.
 
+  bool has_spare_adders = false;  ///< Whether additions run beside multiply-adds at full rate.
+
   int lanes(DType dtype) const { return vector_bytes / static_cast<int>(size_of(dtype)); }
 };
 

@@ -32,6 +32,9 @@ struct WrongGuess : Error {
   using Error::Error;
 };
 
+/// An infinity or a NaN has reached a fast algorithm that would spread it.
+struct NotFinite : std::exception {};
+
 /// Reports an index that a gather or scatter cannot use on an axis of `extent`.
 [[noreturn]] void fail_index(std::string_view where, int64_t index, int64_t extent);
 

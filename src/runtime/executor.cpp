@@ -152,7 +152,7 @@ void Executor::launch(const step::Launch& launch, Frame& frame) {
   int64_t flops = frame.sizes[launch.flops];
   int64_t bytes = frame.sizes[launch.bytes];
   bool is_threaded = is_worth_threads(flops, bytes);
-  int watched = launch.fault_sites.empty() ? 0 : is_threaded ? threads_.size() : 1;
+  int watched = !launch.can_fault ? 0 : is_threaded ? threads_.size() : 1;
 
   auto fault = [&](int thread) -> Fault& {
     return *reinterpret_cast<Fault*>(frame.scratch + thread * frame.scratch_stride);
@@ -171,6 +171,7 @@ void Executor::launch(const step::Launch& launch, Frame& frame) {
       [&] { return KernelTime{launch.name, launch.sources, 0, flops, bytes}; });
   for (int thread = 0; thread < watched; ++thread) {
     const auto& [site, index, extent] = fault(thread);
+    if (site == Fault::kNotFinite) throw NotFinite();
     if (site != 0) fail_index(launch.fault_sites[site - 1], index, extent);
   }
   if (is_threaded) poll();

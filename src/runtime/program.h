@@ -20,9 +20,11 @@ struct Operand {
   Type type;
 };
 
-/// What a kernel leaves at the start of its scratch memory when it meets a bad index.
+/// What a kernel leaves at the start of its scratch memory when it meets a bad value.
 struct Fault {
-  int64_t site;  ///< Counts from 1.
+  static constexpr int64_t kNotFinite = -1;
+
+  int64_t site;  ///< Of a bad index, counting from 1.
   int64_t index;
   int64_t extent;
 };
@@ -66,6 +68,7 @@ struct Launch {
   std::vector<BufferId> buffers;
   std::vector<SizeId> sizes;
   SizeId tasks, flops, bytes;
+  bool can_fault;
   std::vector<std::string> fault_sites;  ///< The source node of each.
   std::string name;
   std::vector<std::string> sources;

@@ -26,9 +26,7 @@ class Arranger {
       case Op::Map: return arrange_map(node, inputs);
       case Op::Assemble: return arrange_assemble(node, inputs);
       case Op::Contract:
-        if (Tensor product =
-                target_ ? make_product(inputs[0], inputs[1], node.number, constants_, *target_)
-                        : Tensor()) {
+        if (Tensor product = target_ ? make_product(graph, node, constants_, *target_) : Tensor()) {
           return product;
         }
         [[fallthrough]];
@@ -43,7 +41,7 @@ class Arranger {
  private:
   /// Whether `x` is a contraction, or elementwise on one and so a candidate for its epilogue.
   bool follows_product(Tensor x) const {
-    return x->op == Op::Contract || epilogues_.contains(x.id());
+    return x->op == Op::Contract || x->op == Op::Transform || epilogues_.contains(x.id());
   }
 
   /// The operand whose layout matters most: the one with most to read, and then the freshest.

@@ -1,24 +1,28 @@
 #include "schedule/chain.h"
 
+#include <unordered_set>
+
 #include "base/ranges.h"
 #include "schedule/views.h"
 
 namespace braze::schedule {
 namespace {
 
-Shape rows_of(const Shape& shape) { return part(shape, 0, std::ssize(shape) - 1); }
-
-bool has_row_fold(const Stage& stage) { return stage.row_axes == stage.value.rank() - 1; }
+/// Whether `stage` folds each of its rows, and no more than a row.
+bool folds_rows(const Stage& stage) {
+  return !stage.product && !stage.fold_axes.empty() &&
+         stage.row_axes == std::ssize(stage.row_shape());
+}
 
 /// Whether `stage` loses nothing by running a few whole rows at a time.
 bool runs_by_rows(const Stage& stage, const Target& target) {
   constexpr int64_t kFewestRows = 8;
   constexpr int64_t kMostRowBytes = 1 << 16;
-  const Shape& shape = stage.shape();
-  if (stage.is_scan() || stage.is_scatter() || shape.size() < 2) return false;
-  if (estimate(product(rows_of(shape))) < kFewestRows) return false;
-  if (estimate(shape.back()) * size_of(stage.value.dtype()) > kMostRowBytes) return false;
-  if (!stage.product) return has_row_fold(stage) || stage.fold_axes.empty();
+  int64_t rows = stage.shape().empty() ? 1 : estimate(product(stage.row_shape()));
+  if (stage.is_scan() || stage.is_scatter() || rows < kFewestRows) return false;
+  if (estimate(stage.value.size()) / rows * size_of(stage.value.dtype()) > kMostRowBytes)
+    return false;
+  if (!stage.product) return !stage.anchor && (folds_rows(stage) || stage.fold_axes.empty());
   // Each block of rows reads all of its group's right operand, which must therefore stay cached.
   const Product& product = *stage.product;
   int64_t bytes = estimate(product.depth() * product.columns()) * size_of(stage.value.dtype());
@@ -28,36 +32,59 @@ bool runs_by_rows(const Stage& stage, const Target& target) {
 class ChainFinder {
  public:
   ChainFinder(const Partition& partition, const Target& target)
-      : partition_(partition), target_(target) {
+      : partition_(partition),
+        target_(target),
+        writers_(partition.buffers.size()),
+        readers_(writers_) {
     for (const Stage& stage : partition.stages) {
-      ++writers_[stage.place.buffer];
-      if (stage.owner == stage.value) producers_[stage.owner.id()] = &stage;
-      for (const Read& read : stage.reads) readers_[read.tensor.id()].push_back(&stage);
+      writers_[stage.place.buffer].push_back(&stage);
+      for (BufferId buffer : buffers_read_by(stage)) readers_[buffer].push_back(&stage);
     }
   }
 
+  std::vector<Chain> run() {
+    std::vector<Chain> chains;
+    for (auto last = partition_.stages.rbegin(); last != partition_.stages.rend(); ++last) {
+      if (!taken_.contains(&*last)) chains.push_back(ending_in(*last));
+    }
+    std::ranges::reverse(chains);
+    return chains;
+  }
+
+ private:
+  std::vector<BufferId> buffers_read_by(const Stage& stage) const {
+    std::vector<BufferId> buffers;
+    for (const Read& read : stage.reads) {
+      auto place = partition_.places.find(read.tensor.id());
+      if (place != partition_.places.end()) position_in(buffers, place->second.buffer);
+    }
+    return buffers;
+  }
+
   /// `last`, after the stages that can move down to join it.
-  Chain ending_in(const Stage& last) const {
+  Chain ending_in(const Stage& last) {
     constexpr size_t kMostStages = 8;
-    Chain chain{&last};
-    bool gains = last.product || has_row_fold(last);
-    while (gains && runs_by_rows(last, target_) && chain.size() < kMostStages) {
-      const Stage* next = latest_joiner(chain);
-      if (!next) break;
-      chain.insert(std::ranges::upper_bound(chain, next), next);
+    Chain chain{{&last}};
+    bool gains = (last.product || folds_rows(last)) && runs_by_rows(last, target_);
+    while (const Stage* next =
+               gains && chain.stages.size() < kMostStages ? latest_joiner(chain) : nullptr) {
+      chain.stages.insert(std::ranges::upper_bound(chain.stages, next), next);
+      taken_.insert(next);
+      const auto& readers = readers_[next->place.buffer];
+      if (std::ranges::all_of(readers, [&](const Stage* r) { return contains(chain.stages, r); })) {
+        chain.local.push_back(next);
+      }
     }
     return chain;
   }
 
- private:
   const Stage* latest_joiner(const Chain& chain) const {
     const Stage* latest = nullptr;
-    for (const Stage* member : chain) {
-      for (const Read& read : member->reads) {
-        auto producer = producers_.find(read.tensor.id());
-        if (producer == producers_.end() || contains(chain, producer->second)) continue;
-        if (producer->second > latest && can_join(*producer->second, chain))
-          latest = producer->second;
+    for (const Stage* member : chain.stages) {
+      for (BufferId buffer : buffers_read_by(*member)) {
+        const Stage* writer = writers_[buffer].size() == 1 ? writers_[buffer][0] : nullptr;
+        if (writer > latest && !taken_.contains(writer) && can_join(*writer, chain))
+          latest = writer;
       }
     }
     return latest;
@@ -65,51 +92,47 @@ class ChainFinder {
 
   bool can_join(const Stage& stage, const Chain& chain) const {
     BufferId buffer = stage.place.buffer;
-    if (partition_.buffers[buffer] != stage.owner || writers_.at(buffer) != 1) return false;
-    if (!runs_by_rows(stage, target_)) return false;
+    if (partition_.read_by_host.contains(buffer) || !runs_by_rows(stage, target_)) return false;
+    if (stage.place.offset != flatten(axes_of(stage.shape()), stage.shape())) return false;
     const Product* other = product_in(chain);
     if (stage.product && other && stage.product->rows() != other->rows()) return false;
-    return std::ranges::all_of(readers_.at(stage.owner.id()), [&](const Stage* reader) {
-      return contains(chain, reader) && reads_own_rows(*reader, stage.owner);
+    return std::ranges::all_of(readers_[buffer], [&](const Stage* reader) {
+      return reader > chain.stages.back() ||
+             (contains(chain.stages, reader) && reads_own_rows(*reader, stage));
     });
   }
 
-  static bool reads_own_rows(const Stage& reader, Tensor x) {
-    Shape rows = rows_of(reader.shape());
+  bool reads_own_rows(const Stage& reader, const Stage& writer) const {
+    Shape rows = reader.row_shape();
     sym::Expr row = flatten(axes_of(rows), rows);
-    return product(rows) == product(rows_of(x.shape())) &&
+    return product(rows) == product(writer.row_shape()) &&
            std::ranges::all_of(reader.reads, [&](const Read& read) {
-             return read.tensor != x || flatten(read.index, rows_of(x.shape())) == row;
+             auto place = partition_.places.find(read.tensor.id());
+             if (place == partition_.places.end() || place->second.buffer != writer.place.buffer)
+               return true;
+             return read.tensor.shape() == writer.shape() &&
+                    place->second.offset == writer.place.offset &&
+                    flatten(read.index, writer.row_shape()) == row;
            });
   }
 
   const Partition& partition_;
   const Target& target_;
-  std::unordered_map<BufferId, int> writers_;
-  std::unordered_map<NodeId, const Stage*> producers_;
-  std::unordered_map<NodeId, std::vector<const Stage*>> readers_;
+  std::vector<std::vector<const Stage*>> writers_, readers_;  ///< By buffer.
+  std::unordered_set<const Stage*> taken_;
 };
 
 }  // namespace
 
 const Product* product_in(const Chain& chain) {
-  auto found =
-      std::ranges::find_if(chain, [](const Stage* stage) { return stage->product.has_value(); });
-  return found == chain.end() ? nullptr : &*(*found)->product;
+  auto found = std::ranges::find_if(chain.stages,
+                                    [](const Stage* stage) { return stage->product.has_value(); });
+  return found == chain.stages.end() ? nullptr : &*(*found)->product;
 }
 
 std::vector<Chain> find_chains(const Partition& partition, const Target* target) {
-  if (!target) return map(partition.stages, [](const Stage& stage) { return Chain{&stage}; });
-  ChainFinder finder(partition, *target);
-  std::vector<Chain> chains;
-  std::vector<bool> is_taken(partition.stages.size());
-  for (size_t i = partition.stages.size(); i-- > 0;) {
-    if (is_taken[i]) continue;
-    chains.push_back(finder.ending_in(partition.stages[i]));
-    for (const Stage* stage : chains.back()) is_taken[stage - partition.stages.data()] = true;
-  }
-  std::ranges::reverse(chains);
-  return chains;
+  if (target) return ChainFinder(partition, *target).run();
+  return map(partition.stages, [](const Stage& stage) { return Chain{{&stage}}; });
 }
 
 }  // namespace braze::schedule

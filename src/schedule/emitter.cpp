@@ -1,5 +1,7 @@
 #include "schedule/emitter.h"
 
+#include <cmath>
+
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/ranges.h"
@@ -30,17 +32,19 @@ Value Emitter::scratch(DType dtype, const Dim& count) {
       {Opcode::Advance, dtype, 1, {memory.id, nest_.lower(start / size_of(dtype)).id}});
 }
 
-void Emitter::keep_local(Tensor x, const sym::Expr& first, const Dim& count) {
-  int64_t line = kCacheLine / size_of(x.dtype());
-  Dim pitch = ceil_div(x.dim(-1), line) * line;
-  locals_[x.id()] = [=, base = scratch(x.dtype(), count * pitch)](const Index& index) {
-    sym::Expr row = flatten(index, part(x.shape(), 0, x.rank() - 1));
-    return Memory{base, (row - first) * pitch + index.back()};
+void Emitter::keep_local(const Stage& stage, const sym::Expr& first, const Dim& count) {
+  DType dtype = stage.value.dtype();
+  int64_t line = kCacheLine / size_of(dtype);
+  Dim pitch = stage.is_statistic ? 1 : ceil_div(stage.shape().back(), line) * line;
+  locals_[stage.place.buffer] = [=, &stage,
+                                 base = scratch(dtype, count * pitch)](const Index& index) {
+    sym::Expr row = flatten(index, stage.row_shape());
+    return Memory{base, (row - first) * pitch + (stage.is_statistic ? 0 : index.back())};
   };
 }
 
 Emitter::Memory Emitter::memory(Tensor x, const Place& place, const Index& index) {
-  if (locals_.contains(x.id())) return locals_[x.id()](index);
+  if (locals_.contains(place.buffer)) return locals_[place.buffer](index);
   int number = braze::position_in(plan_.buffers, place.buffer);
   return {nest_.pure({.opcode = Opcode::Buffer, .dtype = x.dtype(), .number = number}),
           substitute(place.offset, index)};
@@ -89,9 +93,12 @@ Value Emitter::compute(Tensor x, const Index& index) {
     case Op::Constant: return nest_.constant(Scalar::at(x->data, 0));
     case Op::Iota: return nest_.lower(substitute(x->index[0], index));
     case Op::Sizes: return choose_size(x, index);
-    case Op::Map:
-      return loop::compute(*x->scalar, map(x.inputs(), [&](Tensor in) { return value(in, index); }),
-                           x.dtype());
+    case Op::Map: {
+      Values operands = map(x.inputs(), [&](Tensor input) { return value(input, index); });
+      if (!x->guesses_finite) return loop::compute(*x->scalar, operands, x.dtype());
+      expect_finite(operands[0]);
+      return operands[0];
+    }
     case Op::Gather:
       return value(x.input(0), position_in(x.input(0), part(x.inputs(), 1), index, x));
     case Op::Reduce:
@@ -115,6 +122,7 @@ Value Emitter::choose_size(Tensor x, const Index& index) {
 
 Value Emitter::fold(Tensor x, const Index& index) {
   constexpr int kMostUnrolled = 9;
+  invariant(!x->is_paired, "a paired contraction has no tile");
   Loops loops = refine(stage_->fold_axes.at(x.id()), partition_.offsets(*stage_));
   // The fold takes the lanes if the loops around it have not.
   int outer_lanes = nest_.lanes(index);
@@ -151,18 +159,27 @@ Value Emitter::checked(Value position, const Dim& extent, Tensor user) {
   Value size = nest_.lower(extent);
   Value wrapped = select(less(position, 0), position + size, position);
   Value is_good = less(bitcast(wrapped, DType::U64), bitcast(size, DType::U64));
-  Value is_bad = position->lanes > 1 && nest_.mask() ? nest_.mask() & !is_good : !is_good;
   int site = 1 + braze::position_in(plan_.fault_sites, std::string(user->origin.text()));
-  auto report = [&] {
+  report(!is_good, site, position, size);
+  return select(is_good, wrapped, 0);
+}
+
+void Emitter::expect_finite(Value x) {
+  plan_.guesses_finite = true;
+  report(!less(abs(x), INFINITY), Fault::kNotFinite, nest_.lower(0), nest_.lower(0));
+}
+
+void Emitter::report(Value is_bad, int64_t site, Value index, Value extent) {
+  if (is_bad->lanes > 1 && nest_.mask()) is_bad = is_bad & nest_.mask();
+  auto record = [&] {
     Value fault = nest_.pure({Opcode::Scratch});
     Value lowest = nest_.constant(Scalar::identity(ScalarOp::Max, DType::I64));
     nest_.store(fault, 0, nest_.lower(site));
-    nest_.store(fault, 1, nest_.fold(ScalarOp::Max, select(is_bad, position, lowest)));
-    nest_.store(fault, 2, size);
+    nest_.store(fault, 1, nest_.fold(ScalarOp::Max, select(is_bad, index, lowest)));
+    nest_.store(fault, 2, extent);
   };
   nest_.Builder::hoist(nest_.depth(is_bad),
-                       [&] { nest_.when(nest_.fold(ScalarOp::Or, is_bad), report); });
-  return select(is_good, wrapped, 0);
+                       [&] { nest_.when(nest_.fold(ScalarOp::Or, is_bad), record); });
 }
 
 KernelPlan Emitter::finish() {

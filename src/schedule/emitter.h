@@ -15,6 +15,7 @@ struct KernelPlan {
   Dim tasks;
   Dim scratch_bytes;
   std::vector<std::string> fault_sites;
+  bool guesses_finite = false;
 };
 
 class Emitter {
@@ -31,9 +32,8 @@ class Emitter {
   /// A pointer to `count` elements of the thread's scratch memory.
   loop::Value scratch(DType dtype, const Dim& count);
 
-  /// Keeps `x` in scratch memory: only `count` rows of it, from row `first`. A row is its last
-  /// axis.
-  void keep_local(Tensor x, const sym::Expr& first, const Dim& count);
+  /// Keeps what `stage` writes in scratch memory: only `count` rows of it, from row `first`.
+  void keep_local(const Stage& stage, const sym::Expr& first, const Dim& count);
 
   /// The calls that follow are for `stage`.
   void begin(const Stage& stage) { stage_ = &stage; }
@@ -53,6 +53,9 @@ class Emitter {
   /// The position in `x` that `positions` hold at `index`. A bad one is reported, and becomes 0.
   Index position_in(Tensor x, const Tensors& positions, const Index& index, Tensor user);
 
+  /// Ends the run with `NotFinite` unless `x` is finite.
+  void expect_finite(loop::Value x);
+
   KernelPlan finish();
 
  private:
@@ -68,12 +71,15 @@ class Emitter {
   loop::Value fold(Tensor x, const Index& index);
   loop::Value checked(loop::Value position, const Dim& extent, Tensor user);
 
+  /// Records a `Fault` in `site` if any lane of `is_bad` that counts is true.
+  void report(loop::Value is_bad, int64_t site, loop::Value index, loop::Value extent);
+
   const Partition& partition_;
   loop::Nest nest_;
   const Stage* stage_ = nullptr;
   KernelPlan plan_{.tasks = 1, .scratch_bytes = sizeof(Fault)};
   std::unordered_map<NodeId, std::vector<std::pair<Index, loop::Value>>> known_;
-  std::unordered_map<NodeId, std::function<Memory(const Index&)>> locals_;
+  std::unordered_map<BufferId, std::function<Memory(const Index&)>> locals_;
 };
 
 }  // namespace braze::schedule

@@ -11,10 +11,9 @@ std::vector<Epilogue> find_epilogues(Graph& graph, const std::vector<std::vector
   std::vector<bool> is_taken(graph.size());
   // The last product comes first, since what the others made is in memory by the time it runs.
   for (NodeId id = graph.size() - 1; id >= 0; --id) {
-    std::optional<Product> product =
-        users[id].empty() ? std::nullopt : as_product({&graph, id}, target);
-    if (!product) continue;
-    std::vector<NodeId> members;
+    if (users[id].empty() || (graph[id].op != Op::Transform && !as_product({&graph, id}, target)))
+      continue;
+    Epilogue members;
     size_t closed = 0;
     for (std::set<NodeId> waiting{id}; !waiting.empty() && members.size() < kMostMembers;) {
       NodeId next = waiting.extract(waiting.begin()).value();
@@ -25,7 +24,7 @@ std::vector<Epilogue> find_epilogues(Graph& graph, const std::vector<std::vector
     }
     members.resize(closed);
     for (NodeId member : members) is_taken[member] = true;
-    epilogues.push_back({*product, std::move(members)});
+    epilogues.push_back(std::move(members));
   }
   return epilogues;
 }

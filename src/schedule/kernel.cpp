@@ -1,9 +1,9 @@
 #include "schedule/kernel.h"
 
-#include "base/memory.h"
 #include "base/ranges.h"
 #include "schedule/loops.h"
-#include "schedule/tile.h"
+#include "schedule/row_kernels.h"
+#include "schedule/transform.h"
 
 namespace braze::schedule {
 namespace {
@@ -22,32 +22,11 @@ int64_t positions_per_task(const Stage& stage) {
   return std::max<int64_t>(kTaskFlops / (estimate(flops_of(stage)) / positions + kCostOfStore), 1);
 }
 
-/// The current task's part of `extents`: about `positions` of them, cut only in the first
-/// `divisible` loops, and in whole vectors along the last.
+/// The current task's part of `extents`: see `Pieces`.
 Spans share_out(Emitter& emitter, const Shape& extents, int divisible, int64_t positions,
                 int lanes) {
-  Spans spans = whole_spans(extents);
-  if (divisible == 0) return spans;
-  int cut = divisible - 1;
-  while (cut > 0 && estimate(product(part(extents, cut))) < positions) --cut;
-  Dim size = cut + 1 == std::ssize(extents)
-                 ? round_up(positions, lanes)
-                 : max(positions / max(product(part(extents, cut + 1)), 1), 1);
-  Index task = emitter.task_in(join(part(extents, 0, cut), Shape{ceil_div(extents[cut], size)}));
-  for (int i = 0; i <= cut; ++i) spans[i] = spans[i].piece(task[i], i == cut ? size : 1);
-  return spans;
-}
-
-/// Whether the lanes are better spent along a fold than along the last of `loops`.
-bool folds_want_lanes(const Stage& stage, const Loops& loops) {
-  if (stage.row_axes < stage.value.rank() || loops.is_contiguous(loops.extents.size() - 1))
-    return false;
-  constexpr int64_t kShortest = 8;
-  return std::ranges::any_of(stage.fold_axes, [&](const auto& entry) {
-    Loops fold = refine(entry.second, loops.offsets);
-    return !fold.extents.empty() && estimate(fold.extents.back()) >= kShortest &&
-           fold.is_contiguous(fold.extents.size() - 1);
-  });
+  Pieces pieces(extents, divisible, positions, lanes);
+  return pieces.at(emitter.task_in(pieces.grid));
 }
 
 void emit_map(Emitter& emitter, const Stage& stage) {
@@ -56,7 +35,7 @@ void emit_map(Emitter& emitter, const Stage& stage) {
   Loops rows = refine(part(axes, 0, stage.row_axes), offsets);
   Loops inner = refine(part(axes, stage.row_axes), offsets);
   Shape extents = join(rows.extents, inner.extents);
-  bool is_scalar = extents.empty() || (inner.extents.empty() && folds_want_lanes(stage, rows));
+  bool is_scalar = extents.empty() || stage.is_statistic;
   int lanes = is_scalar ? 1 : lanes_for(extents.back(), emitter.nest().target());
   int divisible = static_cast<int>(rows.extents.size());
   Spans spans = share_out(emitter, extents, divisible, positions_per_task(stage), lanes);
@@ -64,6 +43,15 @@ void emit_map(Emitter& emitter, const Stage& stage) {
     Index index = join(substitute(rows.index, at), substitute(inner.index, part(at, divisible)));
     emitter.store(index, emitter.value(stage.value, index));
   });
+}
+
+void emit_transform(Emitter& emitter, const Stage& stage) {
+  Shape extents = block_loops(stage.anchor);
+  int lanes = lanes_for(extents.back(), emitter.nest().target());
+  int64_t per_block = product(Shape(stage.anchor->number, stage.anchor->data.shape()[0])).offset();
+  Spans spans = share_out(emitter, extents, stage.anchor.rank() - 1,
+                          4 * positions_per_task(stage) / per_block, lanes);
+  for_each(emitter.nest(), spans, lanes, [&](const Index& at) { emit_block(emitter, stage, at); });
 }
 
 void emit_scan(Emitter& emitter, const Stage& stage) {
@@ -125,65 +113,6 @@ void emit_scatter(Emitter& emitter, const Stage& stage) {
   });
 }
 
-/// A task is a block of rows by one panel. A block stays in L2 while the panels stream past it.
-void emit_product(Emitter& emitter, const Stage& stage, int threads) {
-  constexpr int64_t kFewestTiles = 4;
-  constexpr int64_t kTasksPerThread = 3;
-  const Product& product = *stage.product;
-  int height = product.tile.rows;
-  int64_t row_bytes =
-      std::max<int64_t>(estimate(product.depth()), 1) * size_of(stage.value.dtype());
-  int64_t most_rows =
-      std::clamp<int64_t>(emitter.nest().target().l2_bytes * 3 / 8 / row_bytes, 128, 256);
-  Dim tiles = ceil_div(product.rows(), height);
-  Dim for_threads =
-      ceil_div(kTasksPerThread * threads, max(product.groups() * product.panels(), 1));
-  Dim blocks = max(ceil_div(tiles, (most_rows + height - 1) / height),
-                   min(for_threads, tiles / kFewestTiles));
-  Dim size = max(ceil_div(tiles, max(blocks, 1)), 1) * height;
-  Index task =
-      emitter.task_in({product.groups(), ceil_div(product.rows(), size), product.panels()});
-  emit_panel(emitter, stage, task[0], Span::all(product.rows()).piece(task[1], size), task[2]);
-}
-
-/// A task takes a block of one group's rows through all the stages.
-void emit_chain(Emitter& emitter, const Chain& chain) {
-  loop::Nest& nest = emitter.nest();
-  auto rows_of = [](const Stage* stage) {
-    return part(stage->shape(), 0, stage->value.rank() - 1);
-  };
-  const Product* grouped = product_in(chain);
-  Dim groups = grouped ? grouped->groups() : 1;
-  Dim height = grouped ? grouped->rows() : product(rows_of(chain[0]));
-  int64_t size = grouped ? 8 : 4;
-  for (const Stage* stage : chain)
-    size = std::lcm(size, stage->product ? stage->product->tile.rows : 1);
-  if (grouped) size *= std::max<int64_t>(32 / size, 1);
-
-  Index task = emitter.task_in({groups, ceil_div(height, size)});
-  Span rows = Span::all(height).piece(task[1], size);
-  for (const Stage* stage : chain) {
-    if (stage != chain.back())
-      emitter.keep_local(stage->owner, task[0] * height + rows.first, size);
-    emitter.begin(*stage);
-    // The block keeps each stage's loads below the stores of the one before.
-    nest.when(nest.constant(Scalar::integer(DType::Bool, 1)), [&] {
-      if (stage->product) {
-        nest.for_each(Span::all(stage->product->panels()), 1, [&](const sym::Expr& panel) {
-          emit_panel(emitter, *stage, task[0], rows, panel);
-        });
-        return;
-      }
-      const Dim& width = stage->shape().back();
-      for_each(
-          nest, {rows, Span::all(width)}, lanes_for(width, nest.target()), [&](const Index& at) {
-            Index index = join(unflatten(task[0] * height + at[0], rows_of(stage)), Index{at[1]});
-            emitter.store(index, emitter.value(stage->value, index));
-          });
-    });
-  }
-}
-
 }  // namespace
 
 Dim flops_of(const Stage& stage) {
@@ -192,6 +121,7 @@ Dim flops_of(const Stage& stage) {
   for (Tensor x : stage.members) {
     if (x->op == Op::Map) flops += info(*x->scalar).cost * x.size();
     if (x->op == Op::Reduce || x->op == Op::Scan) flops += x.input(0).size();
+    if (x->op == Op::Transform) flops += 3 * x->number * x.input(0).size();
     if (x->op == Op::Contract) flops += 2 * x.input(0).size();
   }
   return flops;
@@ -200,12 +130,14 @@ Dim flops_of(const Stage& stage) {
 KernelPlan emit_kernel(const Chain& chain, const Partition& partition, const Target& target,
                        int threads) {
   Emitter emitter(partition, target);
-  const Stage& stage = *chain.back();
+  const Stage& stage = *chain.stages.back();
   emitter.begin(stage);
-  if (chain.size() > 1) {
+  if (chain.stages.size() > 1) {
     emit_chain(emitter, chain);
   } else if (stage.product) {
     emit_product(emitter, stage, threads);
+  } else if (stage.anchor) {
+    emit_transform(emitter, stage);
   } else if (stage.is_scan()) {
     emit_scan(emitter, stage);
   } else if (stage.is_scatter()) {
@@ -215,7 +147,9 @@ KernelPlan emit_kernel(const Chain& chain, const Partition& partition, const Tar
   }
   KernelPlan plan = emitter.finish();
   // With nothing to write there must be no task, as loads may be hoisted out of empty loops.
-  plan.tasks *= min(product(stage.shape()), 1);
+  Dim written;
+  for (const Stage* member : chain.stages) written += product(member->shape());
+  plan.tasks *= min(written, 1);
   return plan;
 }
 

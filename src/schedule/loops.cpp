@@ -114,6 +114,26 @@ int lanes_for(const Dim& extent, const Target& target) {
 
 Spans whole_spans(const Shape& extents) { return map(extents, loop::Span::all); }
 
+Pieces::Pieces(const Shape& extents, int divisible, int64_t positions, int step)
+    : whole_(whole_spans(extents)) {
+  if (divisible == 0) return;
+  int cut = divisible - 1;
+  while (cut > 0 && estimate(product(part(extents, cut))) < positions) --cut;
+  if (cut + 1 < std::ssize(extents)) step = 1;
+  size_ = max(positions / max(product(part(extents, cut + 1)), 1), 1);
+  if (extents[cut].is_constant())
+    size_ = ceil_div(extents[cut], max(ceil_div(extents[cut], size_), 1));
+  size_ = max(ceil_div(size_, step), 1) * step;
+  grid = join(part(extents, 0, cut), Shape{ceil_div(extents[cut], size_)});
+}
+
+Spans Pieces::at(const Index& position) const {
+  Spans spans = whole_;
+  for (size_t i = 0; i < grid.size(); ++i)
+    spans[i] = spans[i].piece(position[i], i + 1 == grid.size() ? size_ : 1);
+  return spans;
+}
+
 loop::Values fold_over(loop::Nest& nest, const Spans& spans, int lanes, int unroll,
                        const loop::Values& initial, const FoldStep& step) {
   auto lanes_at = [&](size_t i) { return i + 1 == spans.size() ? lanes : 1; };

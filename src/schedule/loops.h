@@ -27,6 +27,22 @@ using FoldStep = std::function<loop::Values(const Index& position, const loop::V
 
 Spans whole_spans(const Shape& extents);
 
+/// A nest of loops cut into pieces of about `positions`, each contiguous in row-major order.
+class Pieces {
+ public:
+  /// Only the first `divisible` loops are cut, and the last of all only at multiples of `step`.
+  Pieces(const Shape& extents, int divisible, int64_t positions, int step);
+
+  /// The piece at `position` in `grid`.
+  Spans at(const Index& position) const;
+
+  Shape grid;
+
+ private:
+  Spans whole_;
+  Dim size_;  ///< Along the last loop that is cut. Along those before, it is 1.
+};
+
 /// Nested loops over `spans`, the innermost with `lanes`. Inner loops unroll while they come to at
 /// most `unroll` copies of the body.
 loop::Values fold_over(loop::Nest& nest, const Spans& spans, int lanes, int unroll,

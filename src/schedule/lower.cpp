@@ -12,15 +12,18 @@ namespace {
 
 std::string name_of(const Stage* stage) {
   if (stage->product) {
-    return fmt::format("product {}x{}", stage->product->tile.rows, stage->product->tile.columns());
+    return fmt::format("{} {}x{}", stage->product->contraction->is_paired ? "paired" : "product",
+                       stage->product->tile.rows, stage->product->tile.columns());
   }
+  if (stage->anchor)
+    return fmt::format("transform {}", fmt::join(stage->anchor->data.shape(), "x"));
   if (stage->is_scan() || stage->is_scatter()) return std::string(to_string(stage->value->op));
   return !stage->fold_axes.empty() ? "fold" : stage->members.empty() ? "copy" : "map";
 }
 
 std::vector<std::string> sources_of(const Chain& chain) {
   std::vector<std::string> sources;
-  for (const Stage* stage : chain) {
+  for (const Stage* stage : chain.stages) {
     Tensors members = stage->members.empty() ? Tensors{stage->owner} : stage->members;
     std::ranges::reverse(members);
     for (Tensor member : members) {
@@ -34,10 +37,11 @@ std::vector<std::string> sources_of(const Chain& chain) {
 
 /// What a kernel moves to and from memory, if each element moves once.
 Dim bytes_of(const Chain& chain) {
-  const Stage& last = *chain.back();
-  Dim bytes = product(last.shape()) * size_of(last.value.dtype());
-  Tensors counted = map(chain, [](const Stage* stage) { return stage->owner; });
-  for (const Stage* stage : chain) {
+  Dim bytes;
+  Tensors counted = map(chain.stages, [](const Stage* stage) { return stage->owner; });
+  for (const Stage* stage : chain.stages) {
+    if (!contains(chain.local, stage))
+      bytes += product(stage->shape()) * size_of(stage->value.dtype());
     for (const auto& [x, index] : stage->reads) {
       if (x->op == Op::Iota || contains(counted, x)) continue;
       counted.push_back(x);
@@ -79,7 +83,8 @@ class RoutineBuilder {
     auto chain = chains.begin();
     start_epoch(0);
     for (NodeId id = 0; id < graph_.size(); ++id) {
-      for (; chain != chains.end() && chain->back()->owner.id() == id; ++chain) launch(*chain);
+      for (; chain != chains.end() && chain->stages.back()->owner.id() == id; ++chain)
+        launch(*chain);
       if (!live_[id] || !is_run_by_host(graph_[id].op) || graph_[id].op == Op::Check) continue;
       routine_.steps.push_back(host_step(id));
       if (!graph_[id].binds.empty()) start_epoch(id + 1);
@@ -121,7 +126,7 @@ class RoutineBuilder {
   void launch(const Chain& chain) {
     KernelPlan kernel = emit_kernel(chain, partition_, options_.target, options_.threads);
     Dim flops;
-    for (const Stage* stage : chain) flops += flops_of(*stage);
+    for (const Stage* stage : chain.stages) flops += flops_of(*stage);
     position_in(plan().scratch, size_id(kernel.scratch_bytes));
     routine_.steps.emplace_back(step::Launch{
         .kernel = position_in(kernels_, kernel.kernel),
@@ -130,8 +135,9 @@ class RoutineBuilder {
         .tasks = size_id(kernel.tasks),
         .flops = size_id(flops),
         .bytes = size_id(bytes_of(chain)),
+        .can_fault = kernel.guesses_finite || !kernel.fault_sites.empty(),
         .fault_sites = kernel.fault_sites,
-        .name = fmt::format("{}", fmt::join(map(chain, name_of), " > ")),
+        .name = fmt::format("{}", fmt::join(map(chain.stages, name_of), " > ")),
         .sources = sources_of(chain),
     });
   }

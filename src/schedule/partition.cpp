@@ -2,10 +2,9 @@
 // node is wanted at, and inside which loops.
 #include "schedule/partition.h"
 
-#include <unordered_set>
-
 #include "base/ranges.h"
 #include "schedule/epilogue.h"
+#include "schedule/loops.h"
 #include "schedule/views.h"
 
 namespace braze::schedule {
@@ -35,18 +34,35 @@ int64_t trips(const Index& loops) {
 bool is_computed(Op op) { return op >= Op::Map && op <= Op::Scatter && op != Op::View; }
 bool is_fold(Op op) { return op == Op::Reduce || op == Op::Contract; }
 
+bool is_statistic(const Stage& stage, const sym::Exprs& offsets) {
+  constexpr int64_t kShortestFold = 8;
+  if (stage.anchor || stage.fold_axes.empty() || stage.row_axes < stage.value.rank()) return false;
+  auto streams = [&](const Index& axes, int64_t shortest) {
+    Loops loops = refine(axes, offsets);
+    return !loops.extents.empty() && estimate(loops.extents.back()) >= shortest &&
+           loops.is_contiguous(loops.extents.size() - 1);
+  };
+  return !streams(axes_of(stage.shape()), 1) &&
+         std::ranges::any_of(stage.fold_axes,
+                             [&](const auto& fold) { return streams(fold.second, kShortestFold); });
+}
+
 class Partitioner {
  public:
   Partitioner(Graph& graph, const Target* target)
-      : graph_(graph), live_(live_nodes(graph)), users_(graph.size()), uses_(graph.size()) {
+      : graph_(graph),
+        target_(target),
+        live_(live_nodes(graph)),
+        users_(graph.size()),
+        uses_(graph.size()) {
     for (NodeId id = 0; id < graph.size(); ++id) {
       epochs_.push_back((id > 0 ? epochs_.back() : 0) + (live_[id] && !graph[id].binds.empty()));
       if (!live_[id]) continue;
       for (NodeId input : graph[id].inputs) users_[input].push_back(id);
     }
     if (!target) return;
-    for (const auto& [product, members] : find_epilogues(graph, users_, *target)) {
-      products_.emplace(members.back(), product);
+    for (const Epilogue& members : find_epilogues(graph, users_, *target)) {
+      anchors_.emplace(members.back(), members.front());
       inside_epilogues_.insert(members.begin(), members.end() - 1);
     }
   }
@@ -56,10 +72,21 @@ class Partitioner {
       if (live_[id] && !is_run_by_host(graph_[id].op)) visit({&graph_, id}, std::move(uses_[id]));
     }
     std::ranges::reverse(result_.stages);
+    for (Stage& stage : result_.stages)
+      stage.is_statistic = is_statistic(stage, result_.offsets(stage));
+    for (NodeId id = 0; id < graph_.size(); ++id) {
+      if (live_[id] && is_run_by_host(graph_[id].op)) mark_read_by_host(graph_[id].inputs);
+    }
+    mark_read_by_host(graph_.outputs);
     return std::move(result_);
   }
 
  private:
+  void mark_read_by_host(const std::vector<NodeId>& ids) {
+    for (NodeId id : ids)
+      result_.read_by_host.insert(result_.places.at(base_of({&graph_, id}).id()).buffer);
+  }
+
   void visit(Tensor x, const std::vector<Use>& uses) {
     if (x->op == Op::View || can_inline(x, uses)) {
       for (Use use : uses) {
@@ -89,7 +116,7 @@ class Partitioner {
       return x->data.size() == 1 && x.dtype() != DType::String && !is_held(x);
     if (inside_epilogues_.contains(x.id())) return true;
     if (x->op != Op::Map && x->op != Op::Gather && !is_fold(x->op)) return false;
-    if (products_.contains(x.id()) || result_.places.contains(x.id())) return false;
+    if (anchors_.contains(x.id()) || result_.places.contains(x.id())) return false;
     for (const Use& use : uses) {
       if (use.needs_memory || use.nesting > kMostNesting || use.stage != uses[0].stage)
         return false;
@@ -113,7 +140,7 @@ class Partitioner {
   }
 
   static bool hoists(const Stage& stage) {
-    return !stage.product && !stage.is_scan() && !stage.is_scatter();
+    return !stage.anchor && !stage.is_scan() && !stage.is_scatter();
   }
 
   /// Whether the host reads `x`, perhaps through a view.
@@ -144,6 +171,9 @@ class Partitioner {
       use.index = join(use.index, axes);
       use.loops = join(use.loops, axes);
       use.needs_memory = stage.product.has_value();
+    } else if (x->op == Op::Transform) {
+      use.index = Index(inputs[0].rank());
+      use.needs_memory = true;
     } else if (x->op == Op::Gather) {
       Use source = use;
       source.needs_memory = true;
@@ -176,7 +206,10 @@ class Partitioner {
   Use add_stage(Tensor owner, Tensor value, Place place) {
     Stage stage{
         .owner = owner, .value = value, .place = std::move(place), .row_axes = value.rank()};
-    if (owner == value && products_.contains(value.id())) stage.product = products_.at(value.id());
+    if (owner == value && anchors_.contains(value.id())) {
+      stage.anchor = {&graph_, anchors_.at(value.id())};
+      stage.product = as_product(stage.anchor, *target_);
+    }
     Index axes = axes_of(stage.shape());
     result_.stages.push_back(std::move(stage));
     return {static_cast<int>(result_.stages.size()) - 1, axes, axes};
@@ -231,11 +264,12 @@ class Partitioner {
   }
 
   Graph& graph_;
+  const Target* target_;
   std::vector<bool> live_;
   std::vector<std::vector<NodeId>> users_;
   std::vector<std::vector<Use>> uses_;
-  std::vector<int> epochs_;                       ///< How many nodes up to each one bind symbols.
-  std::unordered_map<NodeId, Product> products_;  ///< By the last node of the epilogue.
+  std::vector<int> epochs_;                     ///< How many nodes up to each one bind symbols.
+  std::unordered_map<NodeId, NodeId> anchors_;  ///< By the last node of the epilogue.
   std::unordered_set<NodeId> inside_epilogues_;
   std::unordered_set<BufferId> overwritten_;  ///< Those that a scatter updates in place.
   int next_variable_ = 256;

@@ -1,6 +1,8 @@
 // Decides which tensors are stored, and where. Every other one is computed where it is read.
 #pragma once
 
+#include <unordered_set>
+
 #include "runtime/program.h"
 #include "schedule/product.h"
 
@@ -25,10 +27,14 @@ struct Stage {
   Tensor owner;  ///< The tensor that the place is, or is a piece of.
   Tensor value;
   Place place;
-  std::optional<Product> product{};  ///< If set, `value` is this product's epilogue.
+  Tensor anchor{};  ///< If set, `value` is the epilogue of this product or transform.
+  std::optional<Product> product{};
 
   /// Each fold depends on at least this many leading axes, so tasks may divide only those.
   int row_axes;
+
+  /// Whether each element is a fold that wants the lanes for itself, such as the sum of a row.
+  bool is_statistic = false;
 
   Tensors members{};  ///< All that it computes.
   std::vector<Read> reads{};
@@ -37,12 +43,16 @@ struct Stage {
   bool is_scan() const { return owner == value && value->op == Op::Scan; }
   bool is_scatter() const { return owner == value && value->op == Op::Scatter; }
   const Shape& shape() const { return is_scatter() ? value.input(1).shape() : value.shape(); }
+
+  /// The axes that tell its rows apart. A statistic has a row for each element.
+  Shape row_shape() const { return {shape().begin(), shape().end() - (is_statistic ? 0 : 1)}; }
 };
 
 struct Partition {
   std::vector<Stage> stages;                 ///< In an order in which they can run.
   std::unordered_map<NodeId, Place> places;  ///< Of each stored tensor.
   Tensors buffers;                           ///< The tensor that each buffer is.
+  std::unordered_set<BufferId> read_by_host;
 
   sym::Expr offset(const Read& read) const;
 

@@ -1,6 +1,7 @@
 #include "schedule/product.h"
 
 #include <cmath>
+#include <utility>
 
 #include "base/ranges.h"
 #include "graph/primitives.h"
@@ -21,15 +22,18 @@ double step_cycles(int rows, int vectors) {
   return std::max({kLatency, rows * vectors / 2.0, loads / 2}) + kCostOfLoad * loads;
 }
 
-Tile choose_tile(const Dim& rows, const Dim& columns, DType dtype, const Target& target) {
+Tile choose_tile(const Dim& rows, const Dim& columns, const Node& contraction,
+                 const Target& target) {
   int64_t m = std::max<int64_t>(estimate(rows), 1);
   int64_t n = estimate(columns);
-  int lanes = target.lanes(dtype);
+  int lanes = target.lanes(contraction.type.dtype);
   Tile best{};
   double least = INFINITY;
   for (int vectors = 1; vectors <= kMostVectors; ++vectors) {
     // The other registers hold the right operand's vectors and one of the left's elements.
-    int most = std::min(kMostRows, (target.vector_registers - vectors - 1) / vectors);
+    // A pair needs two of each, and room for its two sums.
+    int operands = contraction.is_paired ? 2 * (vectors + 1) + 2 : vectors + 1;
+    int most = std::min(kMostRows, (target.vector_registers - operands) / vectors);
     int64_t width = int64_t{vectors} * lanes;
     double panels = columns.is_constant() ? static_cast<double>((n + width - 1) / width)
                                           : static_cast<double>(n) / static_cast<double>(width) + 1;
@@ -109,14 +113,15 @@ std::optional<Product> as_product(Tensor x, const Target& target) {
   while (result.group_axes > 0 && !varies_along(x.input(1), result.group_axes - 1)) {
     --result.group_axes;
   }
-  result.tile = choose_tile(result.rows(), result.columns(), x.dtype(), target);
+  result.tile = choose_tile(result.rows(), result.columns(), x.node(), target);
   if (!lies_in_panels(x.input(1), column_axis, result.tile.columns())) return {};
   return result;
 }
 
-Tensor make_product(Tensor a, Tensor b, int last_axes, ConstantTensors& constants,
-                    const Target& target) {
-  int rank = a.rank() - last_axes;
+Tensor make_product(Graph& graph, Node node, ConstantTensors& constants, const Target& target) {
+  Tensor a(&graph, node.inputs[0]);
+  Tensor b(&graph, node.inputs[1]);
+  int rank = a.rank() - node.number;
   auto is_weight = [&](Tensor x) { return constants.contains(base_of(x)); };
   if (is_weight(a) && !is_weight(b) && column_axis_of(b, a, rank, target)) std::swap(a, b);
   std::optional<int> column = column_axis_of(a, b, rank, target);
@@ -133,14 +138,16 @@ Tensor make_product(Tensor a, Tensor b, int last_axes, ConstantTensors& constant
 
   int column_axis = static_cast<int>(kept.size()) - 1;
   Dim height = product(pick(a.shape(), rows));
-  Tile tile = choose_tile(height, b.shape()[*column], b.dtype(), target);
+  Tile tile = choose_tile(height, b.shape()[*column], node, target);
   // Packing costs a pass over the operand on each run, which one tile of rows cannot earn back.
   if (is_weight(b) || !proves_le(height, tile.rows)) {
     right = pack(right, static_cast<int>(groups.size()), column_axis, tile.columns());
   } else if (!lies_in_panels(right, column_axis, tile.columns())) {
     return {};
   }
-  return restore_axes(prim::contract(left, right, last_axes), kept, part(a.shape(), 0, rank));
+  Shape shape = std::exchange(node.type.shape, pick(a.shape(), kept));
+  node.inputs = {left.id(), right.id()};
+  return restore_axes(prim::make(graph, std::move(node)), kept, shape);
 }
 
 }  // namespace braze::schedule

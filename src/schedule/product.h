@@ -36,8 +36,7 @@ struct Product {
 /// `x` as a product, if it has that form.
 std::optional<Product> as_product(Tensor x, const Target& target);
 
-/// The contraction of `a` and `b` as a view of a product, or none if tiles would not pay.
-Tensor make_product(Tensor a, Tensor b, int last_axes, ConstantTensors& constants,
-                    const Target& target);
+/// The contraction `node` as a view of a product, or none if tiles would not pay.
+Tensor make_product(Graph& graph, Node node, ConstantTensors& constants, const Target& target);
 
 }  // namespace braze::schedule

@@ -5,7 +5,7 @@
 #include "base/memory.h"
 #include "base/ranges.h"
 #include "loop/arithmetic.h"
-#include "schedule/loops.h"
+#include "schedule/sums.h"
 #include "schedule/views.h"
 
 namespace braze::schedule {
@@ -17,117 +17,168 @@ using loop::Values;
 
 class PanelEmitter {
  public:
-  PanelEmitter(Emitter& emitter, const Stage& stage, const sym::Expr& group, const Span& rows,
-               const sym::Expr& panel)
+  PanelEmitter(Emitter& emitter, const Stage& stage, const Panel& panel)
       : emitter_(emitter),
         nest_(emitter.nest()),
         stage_(stage),
         product_(*stage.product),
+        contraction_(product_.contraction),
         tile_(product_.tile),
-        group_(unflatten(group, product_.group_shape())),
-        rows_(rows),
-        columns_(Span::all(product_.columns()).piece(panel, tile_.columns())),
-        depth_(refine(stage.fold_axes.at(product_.contraction.id()),
-                      emitter.partition().offsets(stage))),
-        sums_(emitter.scratch(product_.contraction.dtype(), tile_.rows * tile_.columns())) {}
+        panel_(panel),
+        columns_(Span::all(product_.columns()).piece(panel.number, tile_.columns())),
+        depth_(refine(stage.fold_axes.at(contraction_.id()), emitter.partition().offsets(stage))),
+        stretch_(whole_spans(depth_.extents)) {}
 
   void emit() {
-    Dim tiles = ceil_div(rows_.count, tile_.rows);
-    nest_.for_each({0, tiles, ceil_div(rows_.extent, tile_.rows)}, 1, [&](const sym::Expr& tile) {
-      Span rows = rows_.piece(tile, tile_.rows);
-      if (rows.extent % tile_.rows == 0) {
-        emit_whole_tile(rows.first, tile);
-        return;
-      }
-      Value is_whole = equal(nest_.lower(rows.count), tile_.rows);
-      nest_.when(is_whole, [&] { emit_whole_tile(rows.first, tile); });
-      nest_.when(!is_whole, [&] { emit_last_tile(rows, tile); });
-    });
+    // The stretch of the panel in use and the one being fetched share L2 with the rows.
+    int64_t most_terms =
+        nest_.target().l2_bytes / 4 / (tile_.columns() * size_of(contraction_.dtype()));
+    if (product_.depth().is_constant() && product_.depth().offset() > most_terms) {
+      emit_in_stretches(most_terms);
+    } else {
+      emit_at_once();
+    }
   }
 
  private:
-  Index index(const sym::Expr& row, const sym::Expr& column) const {
-    return join(group_, unflatten(row, product_.row_shape()), Index{column});
-  }
+  using TileVisit = std::function<void(const Span& rows)>;
 
-  sym::Expr row_at(const sym::Expr& row) { return nest_.name(row, rows_.extent); }
-
-  sym::Expr vector_at(int vector) {
-    return nest_.spread(columns_.first + vector * tile_.lanes, tile_.lanes, columns_.extent);
-  }
-
-  void emit_whole_tile(const sym::Expr& first, const sym::Expr& tile) {
-    Values sums = accumulate(first, tile_.rows, tile);
-    if (!has_short_epilogue() || columns_.count != tile_.columns()) {
-      spill(sums, 0);
-      finish_spilled({first, tile_.rows, rows_.extent});
-      return;
-    }
-    for (int i = 0; i < std::ssize(sums); ++i) {
-      finish(index(row_at(first + i / tile_.vectors), vector_at(i % tile_.vectors)), sums[i]);
-    }
-  }
-
-  /// A count that is not known here is made up of tiles whose heights are powers of two.
-  void emit_last_tile(Span rows, const sym::Expr& tile) {
-    if (std::optional<int64_t> height = (rows.extent % tile_.rows).constant()) {
-      rows.count = *height;
-      spill(accumulate(rows.first, static_cast<int>(*height), tile), 0);
-    } else {
-      Value count = nest_.lower(rows.count);
-      for (int part = static_cast<int>(std::bit_floor(tile_.rows - 1U)); part > 0; part /= 2) {
-        nest_.when(!equal(count & part, 0), [&] {
-          sym::Expr done = nest_.name(count & -2 * part, tile_.rows);
-          spill(accumulate(rows.first + done, part, tile), done);
-        });
-      }
-    }
-    finish_spilled(rows);
-  }
-
-  /// The sums for `height` rows, row by row.
-  Values accumulate(const sym::Expr& first, int height, const sym::Expr& tile) {
-    Tensor left = product_.contraction.input(0);
-    Tensor right = product_.contraction.input(1);
-    Index rows = map(interval(0, height), [&](int row) { return row_at(first + row); });
-    Index columns = map(interval(0, tile_.vectors), [&](int vector) { return vector_at(vector); });
-    Value zero = nest_.constant(Scalar::integer(left.dtype(), 0), tile_.lanes);
-    auto step = [&](const Index& position, Values sums) {
-      Index k = substitute(depth_.index, position);
-      if (base_of(right)->op == Op::Constant)
-        prefetch_next_panel(flatten(position, depth_.extents), tile);
-      Values vectors = map(columns, [&](const sym::Expr& column) {
-        return emitter_.value(right, join(index(0, column), k));
-      });
-      for (int row = 0; row < height; ++row) {
-        Value element = emitter_.value(left, join(index(rows[row], 0), k));
-        for (int vector = 0; vector < tile_.vectors; ++vector) {
-          Value& sum = sums[row * tile_.vectors + vector];
-          sum = fma(element, vectors[vector], sum);
-        }
-      }
-      return sums;
+  void emit_at_once() {
+    spilled_ = emitter_.scratch(contraction_.dtype(), tile_.rows * tile_.columns());
+    auto spill_and_finish = [&](const Span& rows) {
+      for_each_part(
+          rows, [&](const Span& part) { spill(sum(part, zeros(part)), part.first - rows.first); });
+      finish_spilled(rows);
     };
-    constexpr int kMostUnrolled = 3;
-    return fold_over(nest_, whole_spans(depth_.extents), 1,
-                     height == tile_.rows ? kMostUnrolled : 1,
-                     Values(int64_t{height} * tile_.vectors, zero), step);
+    auto whole = [&](const Span& rows) {
+      if (!has_short_epilogue()) return spill_and_finish(rows);
+      Values sums = sum(rows, zeros(rows));
+      either(
+          columns_.count, tile_.columns(), [&] { finish_in_registers(rows, sums); },
+          [&] {
+            spill(sums, 0);
+            finish_spilled(rows);
+          });
+    };
+    for_each_tile(whole, spill_and_finish);
   }
 
-  /// Weights come from main memory, so each tile fetches its share of the panel after this one.
-  void prefetch_next_panel(const sym::Expr& step, const sym::Expr& tile) {
-    Tensor right = product_.contraction.input(1);
-    sym::Expr tiles = max(ceil_div(rows_.count, tile_.rows), 1);
-    sym::Expr stride =
-        nest_.name(nest_.lower(ceil_div(tile_.columns(), tiles)), tile_.columns() + 1);
-    Index start = join(index(0, columns_.first), Index(product_.contraction->number));
-    emitter_.prefetch(right, start,
-                      product_.depth() * (tile_.columns() + tile * stride) + step * stride);
+  /// Each stretch of the sum passes over all the rows, whose totals wait in scratch memory.
+  void emit_in_stretches(int64_t most_terms) {
+    constexpr int kWholeSteps = 6;
+    spilled_ = emitter_.scratch(contraction_.dtype(), panel_.most_rows * tile_.columns());
+    Pieces pieces(depth_.extents, static_cast<int>(depth_.extents.size()), most_terms, kWholeSteps);
+    for_each(nest_, whole_spans(pieces.grid), 1, [&](const Index& piece) {
+      stretch_ = pieces.at(piece);
+      Value is_first = equal(nest_.lower(flatten(piece, pieces.grid)), 0);
+      auto add = [&](const Span& rows) {
+        for_each_part(rows, [&](const Span& part) {
+          sym::Expr row = part.first - panel_.rows.first;
+          Values sums = zeros(part);
+          for (int i = 0; i < std::ssize(sums); ++i) {
+            sums[i] = select(is_first, sums[i], nest_.load_fresh(spilled_, spill_offset(row, i)));
+          }
+          spill(sum(part, sums), row);
+        });
+      };
+      for_each_tile(add, add);
+    });
+    finish_spilled(panel_.rows);
+  }
+
+  /// Runs `same` if `count` is `full`, and `other` if not.
+  void either(const sym::Expr& count, int full, const std::function<void()>& same,
+              const std::function<void()>& other) {
+    if (count.is_constant()) return count == full ? same() : other();
+    Value is_full = equal(nest_.lower(count), full);
+    nest_.when(is_full, same);
+    nest_.when(!is_full, other);
+  }
+
+  void for_each_tile(const TileVisit& whole, const TileVisit& last) {
+    const Span& all = panel_.rows;
+    Span tiles{0, ceil_div(all.count, tile_.rows), ceil_div(all.extent, tile_.rows)};
+    nest_.for_each(tiles, 1, [&](const sym::Expr& tile) {
+      tile_number_ = tile;
+      Span rows = all.piece(tile, tile_.rows);
+      sym::Expr rest = all.extent % tile_.rows;
+      either(
+          rest == 0 ? tile_.rows : rows.count, tile_.rows,
+          [&] { whole({rows.first, tile_.rows, rows.extent}); },
+          [&] { last({rows.first, rest.is_constant() ? rest : rows.count, rows.extent}); });
+    });
+  }
+
+  /// A count of rows that is not known here is made up of parts whose heights are powers of two.
+  void for_each_part(const Span& rows, const TileVisit& visit) {
+    if (rows.count.is_constant()) return visit(rows);
+    Value count = nest_.lower(rows.count);
+    for (int part = static_cast<int>(std::bit_floor(tile_.rows - 1U)); part > 0; part /= 2) {
+      nest_.when(!equal(count & part, 0), [&] {
+        visit({rows.first + nest_.name(count & -2 * part, tile_.rows), part, rows.extent});
+      });
+    }
+  }
+
+  Index row_index(const sym::Expr& row) const {
+    return join(unflatten(panel_.group, product_.group_shape()),
+                unflatten(row, product_.row_shape()));
+  }
+
+  std::vector<Index> row_indices(const Span& rows) {
+    return map(interval(0, static_cast<int>(rows.count.offset())),
+               [&](int row) { return row_index(nest_.name(rows.first + row, rows.extent)); });
+  }
+
+  Index vectors() {
+    return map(interval(0, tile_.vectors), [&](int vector) {
+      return nest_.spread(columns_.first + vector * tile_.lanes, tile_.lanes, columns_.extent);
+    });
+  }
+
+  Values zeros(const Span& rows) {
+    return {static_cast<size_t>(rows.count.offset() * tile_.vectors),
+            nest_.constant(Scalar::integer(contraction_.dtype(), 0), tile_.lanes)};
+  }
+
+  Values sum(const Span& rows, const Values& sums) {
+    constexpr int kMostUnrolled = 3;
+    TileWork work{row_indices(rows),
+                  vectors(),
+                  depth_.index,
+                  stretch_,
+                  rows.count == tile_.rows ? kMostUnrolled : 1,
+                  [&](const Index& position, int terms) { prefetch(position, terms); }};
+    return accumulate(emitter_, contraction_, work, sums);
+  }
+
+  /// Weights come from main memory, so each tile fetches its share of the stretch after this one.
+  void prefetch(const Index& position, int terms) {
+    if (base_of(contraction_.input(1))->op != Op::Constant) return;
+    int64_t width = tile_.columns();
+    int64_t line = kCacheLine / size_of(contraction_.dtype());
+    auto variable = [&](const sym::Expr& x) {
+      return has_index(x) ? nest_.name(nest_.lower(x), sym::kSizes.hi) : x;
+    };
+    sym::Expr start = flatten(map(stretch_, &Span::first), depth_.extents);
+    sym::Expr length = variable(product(map(stretch_, &Span::count)));
+    sym::Expr is_last = variable((start + length) / product_.depth());
+    sym::Expr next = (start + length + is_last * (panel_.step - 1) * product_.depth()) * width;
+
+    // Two tiles can fetch it all. One alone has enough to do with the stretch that it reads.
+    sym::Expr tiles = max(ceil_div(panel_.rows.count, tile_.rows), 2);
+    sym::Expr share = variable(ceil_div(width, tiles));
+    sym::Expr done = tile_number_ * length + flatten(position, depth_.extents) - start;
+    Index origin = join(row_index(0), Index{columns_.first}, Index(contraction_->number));
+    int64_t fewest_tiles = std::max<int64_t>(product_.rows().range().lo / tile_.rows, 2);
+    for (int64_t at = 0; at * fewest_tiles < terms * width; at += line) {
+      emitter_.prefetch(contraction_.input(1), origin, next + done * share + at);
+    }
   }
 
   /// Whether the epilogue is worth a copy for each register. A long one loops over the stored tile.
   bool has_short_epilogue() const {
-    constexpr int kMostCost = 6;
+    constexpr int kMostCost = 8;
     int cost = 0;
     for (Tensor member : stage_.members) {
       if (member->op == Op::Gather) return false;
@@ -136,22 +187,33 @@ class PanelEmitter {
     return cost <= kMostCost;
   }
 
+  sym::Expr spill_offset(const sym::Expr& first_row, int vector) {
+    return nest_.spread(first_row * tile_.columns() + vector * tile_.lanes, tile_.lanes,
+                        sym::kSizes.hi);
+  }
+
   void spill(const Values& sums, const sym::Expr& first_row) {
-    for (int i = 0; i < std::ssize(sums); ++i) {
-      sym::Expr offset = first_row * tile_.columns() + i * tile_.lanes;
-      nest_.store(sums_, nest_.spread(offset, tile_.lanes, tile_.rows * tile_.columns()), sums[i]);
-    }
+    for (int i = 0; i < std::ssize(sums); ++i)
+      nest_.store(spilled_, spill_offset(first_row, i), sums[i]);
   }
 
   void finish_spilled(const Span& rows) {
     for_each(nest_, {rows, columns_}, tile_.lanes, [&](const Index& at) {
       sym::Expr offset = (at[0] - rows.first) * tile_.columns() + at[1] - columns_.first;
-      finish(index(at[0], at[1]), nest_.load_fresh(sums_, offset));
+      finish(row_index(at[0]), at[1], nest_.load_fresh(spilled_, offset));
     });
   }
 
-  void finish(const Index& at, Value sum) {
-    emitter_.provide(product_.contraction, at, sum);
+  void finish_in_registers(const Span& rows, const Values& sums) {
+    auto sum = sums.begin();
+    for (const Index& row : row_indices(rows)) {
+      for (const sym::Expr& columns : vectors()) finish(row, columns, *sum++);
+    }
+  }
+
+  void finish(const Index& row, const sym::Expr& columns, Value sum) {
+    Index at = join(row, Index{columns});
+    emitter_.provide(contraction_, at, sum);
     emitter_.store(at, emitter_.value(stage_.value, at));
   }
 
@@ -159,18 +221,20 @@ class PanelEmitter {
   loop::Nest& nest_;
   const Stage& stage_;
   const Product& product_;
+  Tensor contraction_;
   Tile tile_;
-  Index group_;
-  Span rows_, columns_;
+  const Panel& panel_;
+  Span columns_;
   Loops depth_;
-  Value sums_;
+  Spans stretch_;  ///< The part of the sum in hand.
+  sym::Expr tile_number_;
+  Value spilled_;
 };
 
 }  // namespace
 
-void emit_panel(Emitter& emitter, const Stage& stage, const sym::Expr& group, const Span& rows,
-                const sym::Expr& panel) {
-  PanelEmitter(emitter, stage, group, rows, panel).emit();
+void emit_panel(Emitter& emitter, const Stage& stage, const Panel& panel) {
+  PanelEmitter(emitter, stage, panel).emit();
 }
 
 }  // namespace braze::schedule

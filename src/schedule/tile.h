@@ -4,9 +4,16 @@
 
 namespace braze::schedule {
 
-/// Computes `rows` of one panel of columns, in one group of a stage that has a product. The first
-/// of the rows is a multiple of the tile's.
-void emit_panel(Emitter& emitter, const Stage& stage, const sym::Expr& group,
-                const loop::Span& rows, const sym::Expr& panel);
+/// Some rows by one panel of columns, in one group of a product.
+struct Panel {
+  sym::Expr group;
+  loop::Span rows;  ///< The first is a multiple of the tile's height.
+  Dim most_rows;
+  sym::Expr number;
+  Dim step = 1;  ///< How far on the panel is that this thread is likely to do next.
+};
+
+/// Computes and stores that part of a stage that has a product.
+void emit_panel(Emitter& emitter, const Stage& stage, const Panel& panel);
 
 }  // namespace braze::schedule

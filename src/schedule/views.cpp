@@ -8,11 +8,14 @@ namespace {
 
 sym::Expr variable_of(Tensor x, int axis) { return sym::index(axis, x.shape()[axis]); }
 
-/// The mean distance between neighbours on `axis`.
+/// The distance between the first two positions on `axis`, or the mean one if they are the same.
 double stride_along(Tensor x, const sym::Expr& offset, int axis) {
-  int64_t last = std::max<int64_t>(estimate(x.shape()[axis]) - 1, 1);
-  int64_t span = estimate(replace(offset, variable_of(x, axis), last)) - estimate(offset);
-  return static_cast<double>(std::abs(span)) / static_cast<double>(last);
+  auto mean_up_to = [&](int64_t last) {
+    int64_t span = estimate(replace(offset, variable_of(x, axis), last)) - estimate(offset);
+    return static_cast<double>(std::abs(span)) / static_cast<double>(last);
+  };
+  double first = mean_up_to(1);
+  return first > 0 ? first : mean_up_to(std::max<int64_t>(estimate(x.shape()[axis]) - 1, 1));
 }
 
 }  // namespace

@@ -8,12 +8,14 @@
 #include "passes/simplify.h"
 #include "schedule/arrange.h"
 #include "schedule/lower.h"
+#include "schedule/pairing.h"
+#include "schedule/winograd.h"
 
 namespace braze {
 namespace {
 
-constexpr std::string_view kPasses[] = {"import", "simplify", "arrange", "precompute",
-                                        "steps",  "loops",    "llvm",    "assembly"};
+constexpr std::string_view kPasses[] = {"import",     "simplify", "winograd", "pair", "arrange",
+                                        "precompute", "steps",    "loops",    "llvm", "assembly"};
 
 std::string print_kernels(const std::vector<loop::Kernel>& kernels) {
   std::string text;
@@ -33,6 +35,12 @@ class Compiler {
     show("import", [&] { return to_string(source); });
     auto graph = simplify(source);
     show("simplify", [&] { return to_string(*graph); });
+    if (options_.guess_finite && !options_.plain) {
+      graph = pass("winograd", *graph,
+                   [&](const Graph& g) { return schedule::use_winograd(g, options_.target); });
+      graph = pass("pair", *graph,
+                   [&](const Graph& g) { return schedule::pair_products(g, options_.target); });
+    }
     graph =
         pass("arrange", *graph, [&](const Graph& g) { return schedule::arrange(g, tiles_for); });
     graph = pass("precompute", *graph, [&](const Graph& g) { return precompute(g, runner()); });
@@ -82,7 +90,13 @@ std::span<const std::string_view> pass_names() { return kPasses; }
 
 std::unique_ptr<Executable> compile(const Graph& graph, const CompileOptions& options,
                                     ThreadPool& threads) {
-  return Compiler(options, threads).compile(graph);
+  try {
+    return Compiler(options, threads).compile(graph);
+  } catch (const NotFinite&) {  // It was a weight.
+    CompileOptions exact = options;
+    exact.guess_finite = false;
+    return compile(graph, exact, threads);
+  }
 }
 
 }  // namespace braze

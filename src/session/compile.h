@@ -15,6 +15,11 @@ struct CompileOptions {
   /// Leaves out the tiled and chained schedules. Tests use this as their oracle.
   bool plain = false;
 
+  /// Allows the algorithms that save multiplications. A run then throws `NotFinite` where they
+  /// would spread an infinity or a NaN, and is to be repeated on code that was compiled without
+  /// them.
+  bool guess_finite = false;
+
   /// If set, it receives the IR after the pass named `print_after`, one of `pass_names()`.
   std::function<void(std::string_view ir)> print;
   std::string print_after;

@@ -55,6 +55,7 @@ std::string ir_after(const Session& session, std::vector<Feed> feeds, std::strin
   std::string text;
   compile(*state.variants.import(example, {}).graph,
           {.target = state.variants.target(),
+           .guess_finite = true,
            .print = [&](std::string_view ir) { text += ir; },
            .print_after = std::string(pass)},
           state.threads);

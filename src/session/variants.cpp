@@ -23,7 +23,7 @@ std::mutex& compiler_mutex() {
 Variants::Variants(const Source& source, Target target, ThreadPool& threads)
     : source_(source), target_(std::move(target)), threads_(threads) {
   try {
-    obtain({}, {});
+    obtain({}, {}, true);
   } catch (const onnx::NeedsExample&) {
     source_.release();
   }
@@ -31,9 +31,9 @@ Variants::Variants(const Source& source, Target target, ThreadPool& threads)
 
 std::vector<Value> Variants::run(onnx::Feeds feeds, const std::vector<std::string>& extra_outputs,
                                  const RunOptions& options) {
-  for (;;) {
-    Handle variant = find(feeds, extra_outputs);
-    if (!variant) variant = obtain(feeds, extra_outputs);
+  for (bool guess_finite = true;;) {
+    Handle variant = find(feeds, extra_outputs, guess_finite);
+    if (!variant) variant = obtain(feeds, extra_outputs, guess_finite);
     try {
       const onnx::Interface& interface = variant->interface;
       return interface.results(
@@ -41,6 +41,8 @@ std::vector<Value> Variants::run(onnx::Feeds feeds, const std::vector<std::strin
     } catch (const WrongGuess&) {
       if (variant->general) throw;
       stop_guessing(variant);
+    } catch (const NotFinite&) {
+      guess_finite = false;
     }
   }
 }
@@ -51,10 +53,12 @@ onnx::Imported Variants::import(std::optional<onnx::Feeds> example,
                       {.example = example, .extra_outputs = extra_outputs, .general = general_});
 }
 
-Variants::Handle Variants::find(onnx::Feeds feeds, const std::vector<std::string>& extra_outputs) {
+Variants::Handle Variants::find(onnx::Feeds feeds, const std::vector<std::string>& extra_outputs,
+                                bool guess_finite) {
   std::scoped_lock lock(mutex_);
   auto found = std::ranges::find_if(variants_, [&](const Handle& variant) {
-    return variant->extra_outputs == extra_outputs && variant->interface.fits(feeds);
+    return variant->extra_outputs == extra_outputs && variant->guess_finite == guess_finite &&
+           variant->interface.fits(feeds);
   });
   if (found == variants_.end()) return nullptr;
   std::rotate(variants_.begin(), found, found + 1);
@@ -62,16 +66,17 @@ Variants::Handle Variants::find(onnx::Feeds feeds, const std::vector<std::string
 }
 
 Variants::Handle Variants::obtain(std::optional<onnx::Feeds> example,
-                                  const std::vector<std::string>& extra_outputs) {
+                                  const std::vector<std::string>& extra_outputs,
+                                  bool guess_finite) {
   std::scoped_lock compiling(compiler_mutex());
-  if (Handle made_meanwhile = example ? find(*example, extra_outputs) : nullptr) {
+  if (Handle made_meanwhile = example ? find(*example, extra_outputs, guess_finite) : nullptr) {
     return made_meanwhile;
   }
   bool general = general_;
   onnx::Imported imported = import(example, extra_outputs);
-  auto variant = std::make_shared<const Variant>(
-      Variant{std::move(imported.interface), extra_outputs, general,
-              compile(*imported.graph, {.target = target_}, threads_)});
+  auto variant = std::make_shared<const Variant>(Variant{
+      std::move(imported.interface), extra_outputs, general, guess_finite,
+      compile(*imported.graph, {.target = target_, .guess_finite = guess_finite}, threads_)});
   source_.release();
   ++compilations_;
 

@@ -14,6 +14,7 @@ struct Variant {
   onnx::Interface interface;
   std::vector<std::string> extra_outputs;
   bool general = false;
+  bool guess_finite = true;
   std::unique_ptr<Executable> executable;
 };
 
@@ -37,8 +38,9 @@ class Variants {
  private:
   using Handle = std::shared_ptr<const Variant>;
 
-  Handle find(onnx::Feeds feeds, const std::vector<std::string>& extra_outputs);
-  Handle obtain(std::optional<onnx::Feeds> example, const std::vector<std::string>& extra_outputs);
+  Handle find(onnx::Feeds feeds, const std::vector<std::string>& extra_outputs, bool guess_finite);
+  Handle obtain(std::optional<onnx::Feeds> example, const std::vector<std::string>& extra_outputs,
+                bool guess_finite);
   void stop_guessing(const Handle& wrong);
 
   const Source& source_;

@@ -1,0 +1,100 @@
+#include "schedule/pairing.h"
+
+#include <limits>
+
+#include "base/ranges.h"
+#include "graph/primitives.h"
+#include "ops/ops.h"
+#include "passes/constants.h"
+#include "passes/rewrite.h"
+#include "schedule/views.h"
+#include "schedule/weights.h"
+
+namespace braze::schedule {
+namespace {
+
+/// The vector whose element `k` is `cycle[k % cycle.size()]`.
+Tensor repeating(Graph& graph, const std::vector<float>& cycle, int64_t count) {
+  Tensor once = prim::constant(graph, Array::of(cycle, {std::ssize(cycle)}));
+  return prim::copy(prim::view(once, {count}, {sym::index(0, count) % cycle.size()}));
+}
+
+/// One side of a product, as rows along the sum, made ready for pairing.
+struct Side {
+  Tensor unit;    ///< For each row, a power of two near its mean magnitude, or 0 if that is 0.
+  Tensor scaled;  ///< The rows in those units, so that neither side drowns the other in a sum.
+  Tensor excess;  ///< What the pairs of each row add to its products.
+
+  explicit Side(Tensor x) {
+    using namespace ops;
+    constexpr double kSmallest = std::numeric_limits<float>::min();
+    constexpr int32_t kExponent = 0x7f800000;
+    int64_t terms = x.dim(-1).offset();
+    Tensor total = prim::reduce(ScalarOp::Add, abs(x), 1);
+    Tensor mean = total * (1.0 / static_cast<double>(terms));
+    Tensor power = prim::bitcast(prim::bitcast(mean, DType::I32) & kExponent, DType::F32);
+    unit = prim::guess_finite(where(equal(total, 0), 0, maximum(power, kSmallest)));
+
+    // Both sides flip the same signs, so that pairs of positive numbers cancel and do not pile up.
+    Tensor signs = repeating(x.graph(), {1, 1, 1, -1, 1, 1}, terms);
+    scaled = prim::copy(x * along(1.0 / maximum(unit, kSmallest), 0, x.rank()) * signs);
+
+    int64_t span = terms / 3 * 3 - 1;
+    Tensor firsts = narrow(scaled, -1, 0, span) * repeating(x.graph(), {1, 0, 0}, span);
+    excess = prim::contract(firsts, narrow(scaled, -1, 1, span), 1);
+  }
+};
+
+Tensor pair(Tensor a, Tensor b, int last_axes) {
+  using namespace ops;
+  constexpr int64_t kFewestTerms = 128;
+  constexpr int64_t kFewestColumns = 256;
+  constexpr int64_t kFewestRows = 16;
+  int rank = a.rank() - last_axes;
+  Shape shape = part(a.shape(), 0, rank);
+  Dim terms = product(part(a.shape(), rank));
+  schedule::Axes columns =
+      filter(interval(0, rank), [&](int axis) { return varies_along(b, axis); });
+  schedule::Axes rows = filter(interval(0, rank), [&](int axis) { return varies_along(a, axis); });
+  if (columns.size() != 1 || contains(rows, columns[0]) || !terms.is_constant()) return {};
+  int64_t height = estimate(product(pick(shape, rows)));
+  // A window repeats the elements of its source, which would all have to be written out.
+  bool repeats = height * terms.offset() > estimate(base_of(a).size());
+  if (repeats || height < kFewestRows || terms.offset() < kFewestTerms ||
+      !proves_le(kFewestColumns, shape[columns[0]]) || !looks_trained(b)) {
+    return {};
+  }
+
+  auto side = [&](Tensor x, const schedule::Axes& axes) {
+    Tensor own = keep_axes(x, join(axes, interval(rank, x.rank())));
+    return Side(prim::reshape(own, join(pick(shape, axes), Shape{terms})));
+  };
+  Side left = side(a, rows);
+  Side right = side(b, columns);
+  auto operand = [&](const Side& x, const schedule::Axes& axes) {
+    return restore_axes(x.scaled, join(axes, schedule::Axes{rank}), join(shape, Shape{terms}));
+  };
+  Node sums{.op = Op::Contract, .type = {DType::F32, shape}, .number = 1, .is_paired = true};
+  sums.inputs = {operand(left, rows).id(), operand(right, columns).id()};
+  auto by_row = [&](Tensor x) { return restore_axes(x, rows, shape); };
+  auto by_column = [&](Tensor x) { return restore_axes(x, columns, shape); };
+  Tensor exact = a.graph().add(sums) - by_row(left.excess) - by_column(right.excess);
+  return exact * by_column(right.unit) * by_row(left.unit);
+}
+
+}  // namespace
+
+std::unique_ptr<Graph> pair_products(const Graph& source, const Target& target) {
+  ConstantTensors constants;
+  return rewrite(source, [&](Graph& graph, const Node& node, NodeId) {
+    if (!target.has_spare_adders || node.op != Op::Contract || node.type.dtype != DType::F32)
+      return Tensor();
+    Tensor a(&graph, node.inputs[0]);
+    Tensor b(&graph, node.inputs[1]);
+    if (constants.contains(base_of(a))) std::swap(a, b);
+    bool has_weights = constants.contains(base_of(b)) && !constants.contains(base_of(a));
+    return has_weights ? pair(a, b, node.number) : Tensor();
+  });
+}
+
+}  // namespace braze::schedule

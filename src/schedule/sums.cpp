@@ -1,0 +1,67 @@
+#include "schedule/sums.h"
+
+#include "base/error.h"
+#include "base/ranges.h"
+#include "loop/arithmetic.h"
+
+namespace braze::schedule {
+
+using loop::Value;
+using loop::Values;
+
+Values accumulate(Emitter& emitter, Tensor contraction, const TileWork& work, Values sums) {
+  auto left = [&](const Index& row, const Index& position) {
+    return emitter.value(contraction.input(0),
+                         join(row, Index{0}, substitute(work.sum_index, position)));
+  };
+  auto right = [&](const Index& position) {
+    Index term = substitute(work.sum_index, position);
+    return map(work.vectors, [&](const sym::Expr& columns) {
+      return emitter.value(contraction.input(1), join(work.rows[0], Index{columns}, term));
+    });
+  };
+  auto add_one = [&](const Index& position, Values totals) {
+    Values b = right(position);
+    auto total = totals.begin();
+    for (const Index& row : work.rows) {
+      Value a = left(row, position);
+      for (size_t i = 0; i < b.size(); ++i, ++total) *total = fma(a, b[i], *total);
+    }
+    return totals;
+  };
+  auto add_pair = [&](const Index& first, const Index& second, Values totals) {
+    Values b0 = right(first);
+    Values b1 = right(second);
+    auto total = totals.begin();
+    for (const Index& row : work.rows) {
+      Value a0 = left(row, first);
+      Value a1 = left(row, second);
+      for (size_t i = 0; i < b0.size(); ++i, ++total) *total = fma(a0 + b1[i], a1 + b0[i], *total);
+    }
+    return totals;
+  };
+
+  loop::Nest& nest = emitter.nest();
+  if (!contraction->is_paired) {
+    return fold_over(nest, work.sum_spans, 1, work.unroll, sums,
+                     [&](const Index& at, const Values& totals) {
+                       work.on_step(at, 1);
+                       return add_one(at, totals);
+                     });
+  }
+  invariant(work.sum_spans.size() == 1, "a paired product sums over several loops");
+  const auto& [first, count, extent] = work.sum_spans[0];
+  sym::Expr triples = count / 3;
+  sums = nest.fold_over(
+      {0, triples, extent / 3}, 1, sums, [&](const sym::Expr& triple, const Values& totals) {
+        auto term = [&](int i) { return Index{nest.name(first + 3 * triple + i, extent)}; };
+        work.on_step(term(0), 3);
+        return add_one(term(2), add_pair(term(0), term(1), totals));
+      });
+  if (extent % 3 == 0) return sums;
+  return nest.fold_over(
+      {first + 3 * triples, count - 3 * triples, extent}, 1, sums,
+      [&](const sym::Expr& term, const Values& totals) { return add_one({term}, totals); });
+}
+
+}  // namespace braze::schedule
