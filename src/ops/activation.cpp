@@ -34,7 +34,10 @@ Tensor softmax(Tensor x, int axis) {
 
 Tensor log_softmax(Tensor x, int axis) {
   Tensor shifted = x - max(x, {axis}, kKeepDims);
-  return shifted - log(sum(exp(shifted), {axis}, kKeepDims));
+  // The largest term is 1. Summing the others apart keeps a result near 0 accurate.
+  Tensor largest = cast(equal(shifted, 0), x.dtype());
+  Tensor others = sum(exp(shifted) - largest, {axis}, kKeepDims);
+  return shifted - log1p(others + (sum(largest, {axis}, kKeepDims) - 1));
 }
 
 }  // namespace braze::ops

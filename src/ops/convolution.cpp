@@ -158,12 +158,7 @@ Tensor conv_transpose(Tensor x, Tensor weights, const Window& window, int64_t gr
   }
   Tensor result = merge_axes(prim::assemble(shape, pieces, corners), 1, first);
   for (int axis = 2; axis < x.rank(); ++axis) result = merge_axes(result, axis, axis + 2);
-  // Growing comes first, since one end may be cut by more than there is before the other grows.
-  auto part_of = [](const Shape& amounts, auto extreme) {
-    return map(amounts, [&](const Dim& amount) { return extreme(amount, 0); });
-  };
-  result = pad(result, part_of(before, sym::max), part_of(after, sym::max));
-  return pad(result, part_of(before, sym::min), part_of(after, sym::min));
+  return pad(result, before, after);
 }
 
 }  // namespace braze::ops

@@ -23,19 +23,20 @@ sym::Expr slice_end(const sym::Expr& end, const Dim& size, const Dim& lo, const 
   return sym::clamp(from_either_end(end, size), lo, hi);
 }
 
-/// Applies the negative ones among the amounts of padding, and leaves them 0.
-Tensor crop(Tensor x, Shape& before, Shape& after) {
-  require(std::ssize(before) == x.rank() && std::ssize(after) == x.rank(),
-          "the padding {} and {} does not fit {}", before, after, x.type());
+/// The amounts of padding that add elements, with 0 for those that crop.
+Shape growth(Tensor x, const Shape& amounts) {
+  require(std::ssize(amounts) == x.rank(), "the padding {} does not fit {}", amounts, x.type());
+  return map(amounts, [](const Dim& amount) { return sym::max(amount, 0); });
+}
+
+/// Applies the negative ones among the amounts of padding.
+Tensor crop(Tensor x, const Shape& before, const Shape& after) {
   for (int axis = 0; axis < x.rank(); ++axis) {
-    Dim front = sym::max(-before[axis], 0);
-    Dim both = front + sym::max(-after[axis], 0);
-    if (both == 0) continue;
+    Dim front = sym::max(before[axis], 0) - before[axis];
+    Dim both = front + sym::max(after[axis], 0) - after[axis];
     require_at_most(x.graph(), both, x.dim(axis), "cannot crop {} elements from an axis of {}",
                     {both, x.dim(axis)});
     x = narrow(x, axis, front, x.dim(axis) - both);
-    before[axis] = sym::max(before[axis], 0);
-    after[axis] = sym::max(after[axis], 0);
   }
   return x;
 }
@@ -164,11 +165,10 @@ Tensor stack(const Tensors& tensors, int axis) {
 }
 
 Tensor pad(Tensor x, const Shape& before, const Shape& after, const Operand& value) {
-  Shape front = before;
-  Shape back = after;
-  x = crop(x, front, back);
+  Shape front = growth(x, before);
+  Shape back = growth(x, after);
   Shape shape = padded_shape(x, front, back);
-  if (shape == x.shape()) return x;
+  if (shape == x.shape()) return crop(x, before, after);
   Tensor filler = reshape(value.like(x), {});
   require(filler.dtype() == x.dtype(), "cannot pad {} with {}", x.type(), filler.type());
 
@@ -189,13 +189,13 @@ Tensor pad(Tensor x, const Shape& before, const Shape& after, const Operand& val
     corner[axis] = front[axis];
     slab[axis] = x.dim(axis);
   }
-  return prim::assemble(shape, pieces, corners);
+  return crop(prim::assemble(shape, pieces, corners), before, after);
 }
 
 Tensor pad_with_border(Tensor x, const Shape& before, const Shape& after, Border border) {
-  Shape front = before;
-  Shape back = after;
-  x = crop(x, front, back);
+  Shape front = growth(x, before);
+  Shape back = growth(x, after);
+  x = crop(x, before, after);
   Shape shape = padded_shape(x, front, back);
   Index index = axes_of(shape);
   for (int axis = 0; axis < x.rank(); ++axis) {

@@ -26,10 +26,12 @@ Tensors split_evenly(Tensor x, int axis, int count);
 Tensor concat(const Tensors& tensors, int axis);
 Tensor stack(const Tensors& tensors, int axis);
 
-/// `before` and `after` have one amount for each axis. A negative amount crops.
+/// `before` and `after` have one amount for each axis. A negative amount crops the result.
 Tensor pad(Tensor x, const Shape& before, const Shape& after, const Operand& value = 0);
 
 enum class Border : uint8_t { Reflect, Edge, Wrap };
+
+/// Here a negative amount crops `x`, so the border is that of what is left.
 Tensor pad_with_border(Tensor x, const Shape& before, const Shape& after, Border border);
 
 /// Zeroes each matrix above, or below, the diagonal that lies `k` to the right of the main one.

@@ -28,24 +28,23 @@ Tensors max_pool_with_positions(const Node& n) {
   return {max_pool(x, window), prim::iota(n.graph(), place.shape(), plane) + place};
 }
 
-Tensor max_unpool(const Node& n) {
-  Tensor x = n[0];
+Shape unpooled_shape(const Node& n) {
+  if (n.has_input(2)) return n.integers(2, sym::kSizes);
   Window window = window_of(n);
-  Shape shape = x.shape();
-  for (int axis = 2; axis < x.rank(); ++axis) {
+  Shape shape = n[0].shape();
+  for (size_t axis = 2; axis < shape.size(); ++axis) {
     const Slide& slide = window[axis - 2];
     shape[axis] = (shape[axis] - 1) * slide.stride + slide.span() - slide.before - slide.after;
     require_at_most(n.graph(), 0, shape[axis], "the result cannot have the size {}", {shape[axis]});
   }
-  Tensor places = with_shape(n[1], x.shape(), "the shapes of the values and the indices");
-  Tensor result = reshape(prim::scatter(zeros(n.graph(), {x.dtype(), {product(shape)}}), x,
-                                        {cast(places, DType::I64)}, {}),
-                          shape);
-  if (!n.has_input(2)) return result;
-  Shape growth = n.integers(2, sym::kSizes);
-  require(growth.size() == shape.size(), "the output shape {} does not fit {}", growth, x.type());
-  for (size_t axis = 0; axis < shape.size(); ++axis) growth[axis] = growth[axis] - shape[axis];
-  return pad(result, Shape(x.rank()), growth);
+  return shape;
+}
+
+Tensor max_unpool(const Node& n) {
+  Shape shape = unpooled_shape(n);
+  Tensor blank = zeros(n.graph(), {n[0].dtype(), {product(shape)}});
+  Tensor places = with_shape(n[1], n[0].shape(), "the shapes of the values and the indices");
+  return reshape(prim::scatter(blank, n[0], {cast(places, DType::I64)}, {}), shape);
 }
 
 /// The p-norm, given a function that sums.
