@@ -28,7 +28,8 @@ Tensor with_bias(const Node& n, Tensor x) {
 }
 
 Tensor convolve_transposed(const Node& n) {
-  Window window = read_transposed_window(n, image_of(n[0]), image_of(n[1]));
+  Shape kernel = map(image_of(n[1]), [&](const Dim& size) -> Dim { return n.fixed(size); });
+  Window window = read_transposed_window(n, image_of(n[0]), kernel);
   return with_bias(n, conv_transpose(n[0], n[1], window, n.int_attr("group", 1)));
 }
 
