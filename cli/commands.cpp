@@ -1,10 +1,10 @@
 #include "commands.h"
 
 #include <fmt/format.h>
-#include <sys/resource.h>
 
 #include <algorithm>
 #include <chrono>
+#include <fstream>
 #include <set>
 
 #include "braze/npy.h"
@@ -42,10 +42,14 @@ class Writer {
   std::set<std::string> taken_;
 };
 
+/// Not from `getrusage`, which counts the process that started this one too.
 double peak_megabytes() {
-  rusage usage{};
-  getrusage(RUSAGE_SELF, &usage);
-  return static_cast<double>(usage.ru_maxrss) / 1024;
+  std::ifstream status("/proc/self/status");
+  for (std::string word; status >> word && word != "VmHWM:";) {
+  }
+  double kilobytes = 0;
+  status >> kilobytes;
+  return kilobytes / 1024;
 }
 
 }  // namespace

@@ -36,7 +36,9 @@ nb::handle describe(DType dtype) {
 
 DType find_dtype(nb::handle array) {
   PyArray_Descr* description = PyArray_DESCR(as_numpy(array));
-  auto known = std::ranges::find(descriptions(), description);
+  auto known = std::ranges::find_if(descriptions(), [&](const PyArray_Descr* other) {
+    return other != nullptr && other->type_num == description->type_num;
+  });
   if (known != descriptions().end()) return static_cast<DType>(known - descriptions().begin());
   if (std::string_view("USTO").find(description->kind) != std::string_view::npos) {
     return DType::String;
