@@ -4,6 +4,7 @@
 #include <numbers>
 
 #include "loop/arithmetic.h"
+#include "loop/series.h"
 
 namespace braze::loop {
 namespace {
@@ -87,11 +88,21 @@ Value convert(Value x, DType to) {
 
 Value compute(ScalarOp op, const Values& operands, DType result) {
   Value x = operands[0];
-  if (op == ScalarOp::Cast) return convert(x, result);
-  if (result == F32 && op == ScalarOp::Exp) return exp(x);
-  if (result == F32 && op == ScalarOp::Tanh) return tanh(x);
-  if (result == F32 && op == ScalarOp::Erf) return erf(x);
-  return x.builder->apply(op, operands, result);
+  auto instruction = [&] { return x.builder->apply(op, operands, result); };
+  switch (op) {
+    case ScalarOp::Cast: return convert(x, result);
+    case ScalarOp::Exp: return result == F32 ? exp(x) : series::exp(x);
+    case ScalarOp::Tanh: return result == F32 ? tanh(x) : series::tanh(x);
+    case ScalarOp::Erf: return result == F32 ? erf(x) : instruction();
+    case ScalarOp::Pow: return result == F32 ? series::pow(x, operands[1]) : instruction();
+    case ScalarOp::Expm1: return series::expm1(x);
+    case ScalarOp::Log: return series::log(x);
+    case ScalarOp::Log1p: return series::log1p(x);
+    case ScalarOp::Sin: return series::sin(x);
+    case ScalarOp::Cos: return series::cos(x);
+    case ScalarOp::Atan: return series::atan(x);
+    default: return instruction();
+  }
 }
 
 }  // namespace braze::loop
