@@ -1,5 +1,8 @@
 // Compiled code against the reference evaluator.
+#include <sys/mman.h>
+
 #include "arrays.h"
+#include "base/memory.h"
 #include "base/ranges.h"
 #include "compiled.h"
 #include "graph/evaluate.h"
@@ -15,23 +18,41 @@ std::string describe(const std::vector<Array>& inputs) {
   return fmt::format("{}", map(inputs, &Array::shape));
 }
 
+/// A read-only copy of `x` between pages that cannot be read, touching one of them.
+Array fenced(const Array& x, bool at_end) {
+  constexpr int64_t kPage = 1 << 16;
+  int64_t inside = round_up(x.byte_size(), kPage);
+  int64_t total = inside + 2 * kPage;
+  void* pages = mmap(nullptr, total, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  std::byte* first = static_cast<std::byte*>(pages) + kPage;
+  std::byte* data = at_end ? first + inside - x.byte_size() : first;
+  mprotect(first, inside, PROT_WRITE);
+  std::ranges::copy(x.bytes(), data);
+  mprotect(first, inside, PROT_READ);
+  return {x.dtype(), x.shape(), data,
+          std::shared_ptr<void>(pages, [=](void* p) { munmap(p, total); })};
+}
+
+bool have_same_bits(const Array& a, const Array& b) {
+  return a.dtype() == String ? static_cast<bool>(is_close(a, b))
+                             : std::ranges::equal(a.bytes(), b.bytes());
+}
+
 testing::AssertionResult runs_right(uint64_t seed, bool plain) {
   static ThreadPool one(1);
   static ThreadPool three(3);
   RandomGraph sample(seed);
-  const Target& target = test_targets()[seed % test_targets().size()];
-  std::unique_ptr<Executable> program = compile(*sample.folded(), {target, plain}, one);
+  CompileOptions options{test_targets()[seed % test_targets().size()], plain};
+  std::shared_ptr<Executable> alone = compile(*sample.folded(), options, one);
+  std::shared_ptr<Executable> shared =
+      seed % 3 == 0 ? compile(*sample.folded(), options, three) : alone;
   for (int run = 0; run < 3; ++run) {
     std::vector<Array> inputs = sample.draw_inputs();
-    std::vector<Array> untouched = map(inputs, &Array::clone);
-    std::vector<Array> outputs = program->run(inputs, one);
-    auto result = sample.agree(outputs, evaluate(sample.graph(), untouched, one));
+    std::vector<Array> feeds = map(inputs, [&](const Array& x) { return fenced(x, run != 1); });
+    std::vector<Array> outputs = alone->run(feeds, one);
+    auto result = sample.agree(outputs, evaluate(sample.graph(), inputs, one));
     if (!result) return result << " with the inputs " << describe(inputs);
-    if (!std::ranges::equal(inputs, untouched, std::ranges::equal, &Array::bytes, &Array::bytes)) {
-      return testing::AssertionFailure() << "an input was overwritten";
-    }
-    if (!std::ranges::equal(program->run(inputs, three), outputs, std::ranges::equal, &Array::bytes,
-                            &Array::bytes)) {
+    if (!std::ranges::equal(shared->run(feeds, three), outputs, have_same_bits)) {
       return testing::AssertionFailure()
              << "three threads give other bits with " << describe(inputs);
     }

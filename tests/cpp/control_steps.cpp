@@ -35,7 +35,7 @@ Value bound_size(Draft& d) {
 }
 
 Value non_zero(Draft& d) {
-  Value x = d.choose([](const Value& y) { return y.is_exact() && y.rank() > 0; }, F32);
+  Value x = d.choose([](const Value& y) { return is_comparable(y) && y.rank() > 0; }, F32);
   Dim count = d.graph.new_symbol();
   d.set_largest(count, d.largest(x.size()));
   return {prim::call("non_zero", {d.map(Cast, {x}, Bool)}, {{I64, {x.rank(), count}}}, {count})[0]};

@@ -58,6 +58,11 @@ Value bound_map(ScalarOp op, Value x, const std::vector<Value>& inputs) {
 
 Array random_array(Random& random, DType dtype, const Extents& shape, Content content) {
   Array array(dtype, shape);
+  if (dtype == DType::String) {
+    std::vector<std::string> words(array.size());
+    for (std::string& word : words) word.assign(random.below(30), random.of({'a', 'b', 'c'}));
+    return Array::of_strings(std::move(words), shape);
+  }
   for (int64_t i = 0; i < array.size(); ++i) {
     Scalar value = content == Content::Any || dtype == DType::Bool ? random.any(dtype)
                    : content == Content::Real && is_float(dtype)
@@ -70,6 +75,7 @@ Array random_array(Random& random, DType dtype, const Extents& shape, Content co
 
 Dim Draft::size() {
   if (!context.sizes.empty() && random.one_in(3)) return random.of(context.sizes);
+  if (context.is_large && random.one_in(12)) return random.of({128, 200, 257, 384, 1000});
   if (context.is_large && !random.one_in(3))
     return random.of({8, 16, 17, 24, 31, 32, 48, 64, 65, 100});
   return random.one_in(40) ? 0 : random.of({1, 2, 2, 3, 3, 4, 5, 6, 7, 9});
@@ -127,7 +133,8 @@ Value Draft::choose(const std::function<bool(const Value&)>& fits, DType dtype) 
 Value Draft::operand(const Type& type, const std::function<bool(const Value&)>& fits) {
   auto candidates = filter(pool, [&](const Value& x) { return x.type() == type && fits(x); });
   if (!candidates.empty() && random.one_in(2)) return random.of(candidates);
-  if (random.one_in(4)) return number(random.of({0, 1, 1, 2, -1}), type);
+  if (type.dtype != DType::String && random.one_in(4))
+    return number(random.of({0, 1, 1, 2, -1}), type);
   std::vector<int> axes = interval(0, static_cast<int>(type.shape.size()));
   if (random.one_in(2)) axes = filter(axes, [&](int) { return random.one_in(2); });
   Value x = leaf({type.dtype, pick(type.shape, axes)}, random.of({Content::Whole, Content::Any}));

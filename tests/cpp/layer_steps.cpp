@@ -185,8 +185,25 @@ Value normalization(Draft& d) {
                   x.rank() - 1);
 }
 
-constexpr Step kSteps[] = {matmul, matmul,  convolution, convolution,
-                           pool,   softmax, attention,   normalization};
+/// Two paths from one value that meet again, as in a residual block, a gate or an inception module.
+Value fork(Draft& d) {
+  Value x = activations(d, d.random.of({2, 3, 4}));
+  auto project = [&](Value y, const Dim& width) {
+    return epilogue(d, multiply(d, y, weights(d, y.dtype(), {y.dim(-1), width})), y.rank() - 1);
+  };
+  Dim width = width_for(d, x.size());
+  Value wide = project(x, width);
+  if (!wide.is_bounded()) return wide;
+  switch (d.random.below(4)) {
+    case 0: return d.map(Add, {x, project(d.map(Tanh, {wide}), x.dim(-1))});
+    case 1: return d.map(Mul, {d.map(Erf, {wide}), d.random.one_in(2) ? wide : project(x, width)});
+    case 2: return d.concat({wide, x, softmax_of(d, wide)}, x.rank() - 1);
+    default: return d.concat({project(x, width), wide}, d.random.below(x.rank()));
+  }
+}
+
+constexpr Step kSteps[] = {fork, matmul,  matmul,    convolution,  convolution,
+                           pool, softmax, attention, normalization};
 
 }  // namespace
 

@@ -125,11 +125,11 @@ Value select(Draft& d) {
 }
 
 Value cast(Draft& d) {
-  Value x = any_value(d);
+  Value x = d.choose(is_number, d.random.of(number_dtypes()));
   if (is_integer(x.dtype()) && d.random.one_in(2)) {
     return {d.map(Cast, {d.map(Rem, {x, d.number(5, x.type())})}, F32), 4};
   }
-  DType dtype = x.is_exact() ? any_dtype(d.random) : d.random.of({F32, F64});
+  DType dtype = x.is_exact() ? d.random.of(number_dtypes()) : d.random.of({F32, F64});
   bool reinterprets = is_integer(x.dtype()) && dtype != Bool && dtype != x.dtype() &&
                       size_of(dtype) == size_of(x.dtype());
   return d.map(reinterprets && d.random.one_in(2) ? Bitcast : Cast, {x}, dtype);
@@ -144,7 +144,7 @@ ScalarOp combiner_for(Draft& d, const Value& x) {
 }
 
 Value foldable(Draft& d) {
-  return d.choose([](auto& x) { return x.rank() > 0 && !is_half(x.dtype()); }, F32);
+  return d.choose([](auto& x) { return x.rank() > 0 && is_computed_on(x); }, F32);
 }
 
 Value reduce(Draft& d) {
@@ -187,7 +187,7 @@ NodeId positions(Draft& d, const Shape& shape, const Dim& extent) {
 Value never_empty(Draft& d, Value x, const std::vector<int>& axes) {
   for (int axis : axes) {
     if (proves_lt(0, x.dim(axis))) continue;
-    x = d.concat({x, d.number(1, {x.dtype(), with(x.shape(), axis, 1)})}, axis);
+    x = d.concat({x, d.constant({x.dtype(), with(x.shape(), axis, 1)}, Content::Whole)}, axis);
   }
   return x;
 }
@@ -225,7 +225,7 @@ Value scatter(Draft& d) {
   });
   Node node{
       .op = Op::Scatter, .type = x.type(), .inputs = join(std::vector{x.id(), updates.id()}, at)};
-  if (!is_half(x.dtype()) && d.random.one_in(2)) node.scalar = combiner_for(d, x);
+  if (is_computed_on(x) && d.random.one_in(2)) node.scalar = combiner_for(d, x);
   if (!is_float(x.dtype())) return d.add(node);
   double count = node.scalar == Add ? static_cast<double>(d.largest(product(shape))) : 1;
   double bound = x.bound + count * updates.bound;
@@ -252,10 +252,10 @@ constexpr Step kSteps[] = {permute,    reshape,  slice,    repeat,        concat
 
 std::span<const Step> primitive_steps() { return kSteps; }
 
-DType any_dtype(Random& random) { return random.one_in(2) ? F32 : random.of(number_dtypes()); }
-
 Value any_value(Draft& d, int least_rank) {
-  return d.choose([&](const Value& x) { return x.rank() >= least_rank; }, any_dtype(d.random));
+  DType dtype =
+      d.random.one_in(2) ? F32 : d.random.of(join(number_dtypes(), std::vector{I4, String}));
+  return d.choose([&](const Value& x) { return x.rank() >= least_rank; }, dtype);
 }
 
 }  // namespace braze::test

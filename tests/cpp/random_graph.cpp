@@ -33,7 +33,7 @@ RandomGraph::RandomGraph(uint64_t seed) : context_{Random(seed)} {
     graph_.add_input({DType::F32, {size}}, {size});
     context_.inputs.push_back(Content::Whole);
   }
-  take_steps(d, 1 + d.random.below(7));
+  take_steps(d, 1 + d.random.below(d.random.one_in(6) ? 24 : 7));
   // What no other output reads is an output, and now and then one that is read is too.
   for (auto x = d.pool.rbegin(); x != d.pool.rend(); ++x) {
     if (live_nodes(graph_)[x->id()] && !graph_.outputs.empty() && !d.random.one_in(8)) continue;
