@@ -5,6 +5,7 @@
 #include <llvm/IR/Verifier.h>
 #include <llvm/MC/TargetRegistry.h>
 #include <llvm/Pass.h>
+#include <llvm/Support/CommandLine.h>
 #include <llvm/Support/TargetSelect.h>
 #include <llvm/Target/TargetMachine.h>
 #include <llvm/Transforms/Scalar.h>
@@ -18,7 +19,11 @@
 namespace braze::codegen {
 namespace {
 
-void register_targets() {
+void set_up_llvm() {
+  // Kernels come in the order that they should run in. LLVM's would move loads up until tiles
+  // spill.
+  std::array options{"braze", "-enable-misched=false"};
+  llvm::cl::ParseCommandLineOptions(options.size(), options.data());
   LLVMInitializeX86TargetInfo();
   LLVMInitializeX86Target();
   LLVMInitializeX86TargetMC();
@@ -31,7 +36,7 @@ void register_targets() {
 
 std::unique_ptr<llvm::TargetMachine> machine_for(const Target& target) {
   static std::once_flag once;
-  std::call_once(once, register_targets);
+  std::call_once(once, set_up_llvm);
 #if LLVM_VERSION_MAJOR < 21
   const std::string& triple = target.triple;
 #else

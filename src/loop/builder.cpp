@@ -99,6 +99,20 @@ Values Builder::loop(Value begin, Value end, const Values& initial,
   return like_initial(Opcode::Result, {whole.id}, 0);
 }
 
+void Builder::interleave(const std::function<void()>& body) {
+  auto first = std::ssize(kernel_.blocks[scopes_.back().block].body);
+  body();
+  std::span added = std::span(kernel_.blocks[scopes_.back().block].body).subspan(first);
+  // Counted back from the stores, which keep their order, so that nothing is made long before use.
+  std::unordered_map<ValueId, int> lead;
+  for (auto id = added.rbegin(); id != added.rend(); ++id) {
+    const Instruction& it = kernel_.values[*id];
+    if (it.opcode == Opcode::If || it.opcode == Opcode::Loop) return;
+    for (ValueId operand : it.operands) lead[operand] = std::max(lead[operand], lead[*id] + 1);
+  }
+  std::ranges::sort(added, {}, [&](ValueId id) { return std::pair(-lead[id], id); });
+}
+
 void Builder::hoist(int depth, const std::function<void()>& body) {
   auto first_left = scopes_.begin() + std::max(depth, scopes_.back().floor) + 1;
   std::vector<Scope> left(std::make_move_iterator(first_left),

@@ -50,6 +50,10 @@ class Builder {
   Values loop(Value begin, Value end, const Values& initial,
               const std::function<Values(Value counter, const Values& carried)>& body);
 
+  /// Runs `body`, and sorts the straight code that it adds by how soon each instruction can start,
+  /// so that independent chains overlap. What it loads must not depend on what it stores.
+  void interleave(const std::function<void()>& body);
+
   /// Runs `body` in the block at `depth`, or in the innermost `when` if that is deeper.
   void hoist(int depth, const std::function<void()>& body);
 

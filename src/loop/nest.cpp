@@ -21,32 +21,44 @@ Values Nest::count(const Span& span, const Values& initial, const Step& step) {
   });
 }
 
-Values Nest::fold_over(const Span& span, int lanes, const Values& initial, const Step& step) {
+Values Nest::fold_over(const Span& span, Width width, const Values& initial, const Step& step) {
+  int lanes = width.lanes;
   if (lanes == 1) return count(span, initial, step);
   auto at_vector = [&](const sym::Expr& vector, const Values& carried) {
     return step(spread(span.first + vector * lanes, lanes, span.extent), carried);
   };
-  sym::Expr whole = span.count / lanes;
-  Dim vectors = ceil_div(span.extent, lanes);
-  Values carried = count({0, whole, vectors}, initial, at_vector);
+  auto at_bundle = [&](const sym::Expr& bundle, Values carried) {
+    if (width.vectors == 1) return at_vector(bundle, carried);
+    interleave([&] {
+      for (int i = 0; i < width.vectors; ++i)
+        carried = at_vector(bundle * width.vectors + i, carried);
+    });
+    return carried;
+  };
+  int64_t stride = int64_t{lanes} * width.vectors;
+  sym::Expr bundles = span.count / stride;
+  Values carried = count({0, bundles, ceil_div(span.extent, stride)}, initial, at_bundle);
 
-  sym::Expr rest = span.count - whole * lanes;
-  if (rest == 0 || (span.extent % lanes == 0 && span.first % lanes == 0)) return carried;
-  // The tail is a loop of no trips or one, whose counter keeps its work from being hoisted.
+  bool ends_even = span.first % stride == 0 && span.extent % stride == 0;
+  if (span.count == bundles * stride || ends_even) return carried;
+  bool is_ragged = span.count % lanes != 0 && (span.first % lanes != 0 || span.extent % lanes != 0);
   auto at_tail = [&](const sym::Expr& vector, const Values& values) {
-    mask_ = less(lower(lane(lanes), DType::I32), lower(span.count - vector * lanes, DType::I32));
+    if (is_ragged)
+      mask_ = less(lower(lane(lanes), DType::I32), lower(span.count - vector * lanes, DType::I32));
     Values next = at_vector(vector, values);
     mask_ = {};
     return next;
   };
-  if (rest.is_constant()) return at_tail(whole, carried);
-  return loop(
-      lower(whole), lower(ceil_div(span.count, lanes)), carried,
-      [&](Value vector, const Values& values) { return at_tail(name(vector, vectors), values); });
+  sym::Expr first = bundles * width.vectors;
+  sym::Expr end = ceil_div(span.count, lanes);
+  if (end - first == 1) return at_tail(first, carried);
+  return loop(lower(first), lower(end), carried, [&](Value vector, const Values& values) {
+    return at_tail(name(vector, ceil_div(span.extent, lanes)), values);
+  });
 }
 
-void Nest::for_each(const Span& span, int lanes, const Visit& visit) {
-  fold_over(span, lanes, {}, [&](const sym::Expr& position, const Values&) {
+void Nest::for_each(const Span& span, Width width, const Visit& visit) {
+  fold_over(span, width, {}, [&](const sym::Expr& position, const Values&) {
     visit(position);
     return Values();
   });

@@ -19,6 +19,12 @@ struct Span {
   Span piece(const sym::Expr& i, const sym::Expr& size) const;
 };
 
+/// How many positions a loop takes at a time.
+struct Width {
+  int lanes = 1;
+  int vectors = 1;  ///< More than one are interleaved: see `Builder::interleave`.
+};
+
 class Nest : public Builder {
  public:
   using Builder::Builder;
@@ -40,10 +46,10 @@ class Nest : public Builder {
   /// Which lanes hold positions of the span. There is none outside a tail.
   Value mask() const { return mask_; }
 
-  /// Visits `span` in order, `lanes` positions at a time. Only one such loop may have lanes at
+  /// Visits `span` in order, `width` positions at a time. Only one such loop may have lanes at
   /// once.
-  Values fold_over(const Span& span, int lanes, const Values& initial, const Step& step);
-  void for_each(const Span& span, int lanes, const Visit& visit);
+  Values fold_over(const Span& span, Width width, const Values& initial, const Step& step);
+  void for_each(const Span& span, Width width, const Visit& visit);
 
   /// Runs `body` in the outermost block where `index` is known, and outside any tail that it can.
   void hoist(const Index& index, const std::function<void()>& body);

@@ -142,8 +142,9 @@ Value Emitter::fold(Tensor x, const Index& index) {
     Value next = nest_.apply(x->scalar.value_or(ScalarOp::Fma), join(operands, carried));
     return Values{lanes > 1 && nest_.mask() ? select(nest_.mask(), next, carried[0]) : next};
   };
-  int unroll = lanes > 1 ? 1 : kMostUnrolled;
-  Value total = fold_over(nest_, whole_spans(loops.extents), lanes, unroll, {identity}, step)[0];
+
+  Value total =
+      fold_over(nest_, whole_spans(loops.extents), {lanes}, kMostUnrolled, {identity}, step)[0];
   return lanes > 1 ? nest_.fold(combiner, total) : total;
 }
 

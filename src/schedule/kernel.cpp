@@ -1,6 +1,7 @@
 #include "schedule/kernel.h"
 
 #include "base/ranges.h"
+#include "schedule/cost.h"
 #include "schedule/loops.h"
 #include "schedule/row_kernels.h"
 #include "schedule/transform.h"
@@ -11,16 +12,6 @@ namespace {
 using loop::Span;
 using loop::Value;
 using loop::Values;
-
-/// Enough work to dwarf the cost of claiming it: about a microsecond.
-constexpr int64_t kTaskFlops = 1 << 15;
-
-/// How many positions of `stage` make a task.
-int64_t positions_per_task(const Stage& stage) {
-  constexpr int64_t kCostOfStore = 4;
-  int64_t positions = std::max<int64_t>(estimate(product(stage.shape())), 1);
-  return std::max<int64_t>(kTaskFlops / (estimate(flops_of(stage)) / positions + kCostOfStore), 1);
-}
 
 /// The current task's part of `extents`: see `Pieces`.
 Spans share_out(Emitter& emitter, const Shape& extents, int divisible, int64_t positions,
@@ -36,10 +27,12 @@ void emit_map(Emitter& emitter, const Stage& stage) {
   Loops inner = refine(part(axes, stage.row_axes), offsets);
   Shape extents = join(rows.extents, inner.extents);
   bool is_scalar = extents.empty() || stage.is_statistic;
-  int lanes = is_scalar ? 1 : lanes_for(extents.back(), emitter.nest().target());
+  loop::Width width =
+      is_scalar ? loop::Width() : width_for(stage, extents.back(), emitter.nest().target());
   int divisible = static_cast<int>(rows.extents.size());
-  Spans spans = share_out(emitter, extents, divisible, positions_per_task(stage), lanes);
-  for_each(emitter.nest(), spans, lanes, [&](const Index& at) {
+  Spans spans = share_out(emitter, extents, divisible, positions_per_task(stage),
+                          width.lanes * width.vectors);
+  for_each(emitter.nest(), spans, width, [&](const Index& at) {
     Index index = join(substitute(rows.index, at), substitute(inner.index, part(at, divisible)));
     emitter.store(index, emitter.value(stage.value, index));
   });
@@ -51,7 +44,8 @@ void emit_transform(Emitter& emitter, const Stage& stage) {
   int64_t per_block = product(Shape(stage.anchor->number, stage.anchor->data.shape()[0])).offset();
   Spans spans = share_out(emitter, extents, stage.anchor.rank() - 1,
                           4 * positions_per_task(stage) / per_block, lanes);
-  for_each(emitter.nest(), spans, lanes, [&](const Index& at) { emit_block(emitter, stage, at); });
+  for_each(emitter.nest(), spans, {lanes},
+           [&](const Index& at) { emit_block(emitter, stage, at); });
 }
 
 void emit_scan(Emitter& emitter, const Stage& stage) {
@@ -66,9 +60,9 @@ void emit_scan(Emitter& emitter, const Stage& stage) {
   Spans spans = share_out(emitter, others, static_cast<int>(others.size()), positions, lanes);
   Value identity =
       nest.constant(Scalar::identity(*stage.value->scalar, stage.value.dtype()), lanes);
-  for_each(nest, spans, lanes, [&](const Index& at) {
+  for_each(nest, spans, {lanes}, [&](const Index& at) {
     nest.fold_over(
-        Span::all(length), 1, {identity}, [&](const sym::Expr& step, const Values& total) {
+        Span::all(length), {}, {identity}, [&](const sym::Expr& step, const Values& total) {
           Index index = join(part(at, 0, axis), Index{step}, part(at, axis));
           Value next = nest.apply(*stage.value->scalar,
                                   {total[0], emitter.value(stage.value.input(0), index)});
@@ -105,7 +99,7 @@ void emit_scatter(Emitter& emitter, const Stage& stage) {
   Spans spans = whole_spans(stage.shape());
   for (size_t i = 0; i < free.size(); ++i) spans[free[i]] = shared[i];
 
-  for_each(nest, spans, lanes, [&](const Index& at) {
+  for_each(nest, spans, {lanes}, [&](const Index& at) {
     Index target = emitter.position_in(x, positions, at, x);
     Value update = emitter.value(x.input(1), at);
     emitter.store(target,
@@ -114,18 +108,6 @@ void emit_scatter(Emitter& emitter, const Stage& stage) {
 }
 
 }  // namespace
-
-Dim flops_of(const Stage& stage) {
-  if (stage.product) return 2 * stage.product->contraction.input(0).size();
-  Dim flops;
-  for (Tensor x : stage.members) {
-    if (x->op == Op::Map) flops += info(*x->scalar).cost * x.size();
-    if (x->op == Op::Reduce || x->op == Op::Scan) flops += x.input(0).size();
-    if (x->op == Op::Transform) flops += 3 * x->number * x.input(0).size();
-    if (x->op == Op::Contract) flops += 2 * x.input(0).size();
-  }
-  return flops;
-}
 
 KernelPlan emit_kernel(const Chain& chain, const Partition& partition, const Target& target,
                        int threads) {

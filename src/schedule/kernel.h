@@ -10,7 +10,4 @@ namespace braze::schedule {
 KernelPlan emit_kernel(const Chain& chain, const Partition& partition, const Target& target,
                        int threads);
 
-/// The arithmetic that `stage` does: exact for a product, and otherwise a rough count.
-Dim flops_of(const Stage& stage);
-
 }  // namespace braze::schedule

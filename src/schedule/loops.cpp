@@ -134,15 +134,13 @@ Spans Pieces::at(const Index& position) const {
   return spans;
 }
 
-loop::Values fold_over(loop::Nest& nest, const Spans& spans, int lanes, int unroll,
+loop::Values fold_over(loop::Nest& nest, const Spans& spans, loop::Width width, int unroll,
                        const loop::Values& initial, const FoldStep& step) {
-  auto lanes_at = [&](size_t i) { return i + 1 == spans.size() ? lanes : 1; };
+  auto width_at = [&](size_t i) { return i + 1 == spans.size() ? width : loop::Width(); };
   size_t rolled = spans.size();
-  for (int64_t copies = 1; rolled > 0; --rolled) {
+  for (int64_t copies = 1; rolled > 0 && width.lanes == 1; --rolled) {
     const Dim& count = spans[rolled - 1].count;
-    if (!count.is_constant() || count.offset() % lanes_at(rolled - 1) != 0) break;
-    copies *= std::max<int64_t>(count.offset() / lanes_at(rolled - 1), 1);
-    if (copies > unroll) break;
+    if (!count.is_constant() || (copies *= std::max<int64_t>(count.offset(), 1)) > unroll) break;
   }
   FoldStep descend = [&](const Index& outer, const loop::Values& carried) {
     size_t i = outer.size();
@@ -150,19 +148,19 @@ loop::Values fold_over(loop::Nest& nest, const Spans& spans, int lanes, int unro
     auto inside = [&](const sym::Expr& at, const loop::Values& values) {
       return descend(join(outer, Index{at}), values);
     };
-    if (i < rolled) return nest.fold_over(spans[i], lanes_at(i), carried, inside);
+    if (i < rolled) return nest.fold_over(spans[i], width_at(i), carried, inside);
     loop::Values values = carried;
-    for (int64_t copy = 0; copy < spans[i].count.offset() / lanes_at(i); ++copy) {
-      values = nest.fold_over(spans[i].piece(copy, lanes_at(i)), lanes_at(i), values, inside);
+    for (int64_t copy = 0; copy < spans[i].count.offset(); ++copy) {
+      values = inside(nest.name(spans[i].first + copy, spans[i].extent), values);
     }
     return values;
   };
   return descend({}, initial);
 }
 
-void for_each(loop::Nest& nest, const Spans& spans, int lanes,
+void for_each(loop::Nest& nest, const Spans& spans, loop::Width width,
               const std::function<void(const Index&)>& visit) {
-  fold_over(nest, spans, lanes, 1, {}, [&](const Index& position, const loop::Values&) {
+  fold_over(nest, spans, width, 1, {}, [&](const Index& position, const loop::Values&) {
     visit(position);
     return loop::Values();
   });

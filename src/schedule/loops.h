@@ -43,12 +43,12 @@ class Pieces {
   Dim size_;  ///< Along the last loop that is cut. Along those before, it is 1.
 };
 
-/// Nested loops over `spans`, the innermost with `lanes`. Inner loops unroll while they come to at
-/// most `unroll` copies of the body.
-loop::Values fold_over(loop::Nest& nest, const Spans& spans, int lanes, int unroll,
+/// Nested loops over `spans`, the innermost of `width`. Without lanes, inner loops unroll while
+/// they come to at most `unroll` copies of the body.
+loop::Values fold_over(loop::Nest& nest, const Spans& spans, loop::Width width, int unroll,
                        const loop::Values& initial, const FoldStep& step);
 
-void for_each(loop::Nest& nest, const Spans& spans, int lanes,
+void for_each(loop::Nest& nest, const Spans& spans, loop::Width width,
               const std::function<void(const Index&)>& visit);
 
 }  // namespace braze::schedule

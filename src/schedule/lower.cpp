@@ -3,6 +3,7 @@
 #include <map>
 
 #include "base/ranges.h"
+#include "schedule/cost.h"
 #include "schedule/kernel.h"
 #include "schedule/lifetimes.h"
 #include "schedule/views.h"

@@ -17,9 +17,10 @@ constexpr int kMostVectors = 4;
 /// Cycles for one step of the sum, with two multiply-adds and two loads a cycle.
 double step_cycles(int rows, int vectors) {
   constexpr double kLatency = 4;
-  constexpr double kCostOfLoad = 0.1;
-  double loads = rows + vectors;
-  return std::max({kLatency, rows * vectors / 2.0, loads / 2}) + kCostOfLoad * loads;
+  constexpr double kCostOfElement = 0.05;
+  constexpr double kCostOfVector = 0.2;  // It comes from L2.
+  return std::max({kLatency, rows * vectors / 2.0, (rows + vectors) / 2.0}) +
+         kCostOfElement * rows + kCostOfVector * vectors;
 }
 
 Tile choose_tile(const Dim& rows, const Dim& columns, const Node& contraction,

@@ -1,6 +1,7 @@
 #include "schedule/row_kernels.h"
 
 #include "base/ranges.h"
+#include "schedule/cost.h"
 #include "schedule/loops.h"
 #include "schedule/tile.h"
 #include "schedule/views.h"
@@ -58,14 +59,14 @@ void emit_chain(Emitter& emitter, const Chain& chain) {
   Span rows = Span::all(height).piece(task[1], size);
   auto emit_rows = [&](const Stage& stage) {
     if (stage.product) {
-      nest.for_each(Span::all(stage.product->panels()), 1, [&](const sym::Expr& panel) {
+      nest.for_each(Span::all(stage.product->panels()), {}, [&](const sym::Expr& panel) {
         emit_panel(emitter, stage, {task[0], rows, size, panel});
       });
       return;
     }
     Shape row = part(stage.shape(), std::ssize(stage.row_shape()));
-    int lanes = row.empty() ? 1 : lanes_for(row[0], nest.target());
-    for_each(nest, join(Spans{rows}, whole_spans(row)), lanes, [&](const Index& at) {
+    loop::Width width = row.empty() ? loop::Width() : width_for(stage, row[0], nest.target());
+    for_each(nest, join(Spans{rows}, whole_spans(row)), width, [&](const Index& at) {
       Index index = join(unflatten(task[0] * height + at[0], stage.row_shape()), part(at, 1));
       emitter.store(index, emitter.value(stage.value, index));
     });

@@ -30,9 +30,9 @@ class PanelEmitter {
         stretch_(whole_spans(depth_.extents)) {}
 
   void emit() {
-    // The stretch of the panel in use and the one being fetched share L2 with the rows.
+    // The stretch of the panel in use and the one being fetched leave most of L2 to the rows.
     int64_t most_terms =
-        nest_.target().l2_bytes / 4 / (tile_.columns() * size_of(contraction_.dtype()));
+        nest_.target().l2_bytes / 8 / (tile_.columns() * size_of(contraction_.dtype()));
     if (product_.depth().is_constant() && product_.depth().offset() > most_terms) {
       emit_in_stretches(most_terms);
     } else {
@@ -68,7 +68,7 @@ class PanelEmitter {
     constexpr int kWholeSteps = 6;
     spilled_ = emitter_.scratch(contraction_.dtype(), panel_.most_rows * tile_.columns());
     Pieces pieces(depth_.extents, static_cast<int>(depth_.extents.size()), most_terms, kWholeSteps);
-    for_each(nest_, whole_spans(pieces.grid), 1, [&](const Index& piece) {
+    for_each(nest_, whole_spans(pieces.grid), {}, [&](const Index& piece) {
       stretch_ = pieces.at(piece);
       Value is_first = equal(nest_.lower(flatten(piece, pieces.grid)), 0);
       auto add = [&](const Span& rows) {
@@ -98,7 +98,7 @@ class PanelEmitter {
   void for_each_tile(const TileVisit& whole, const TileVisit& last) {
     const Span& all = panel_.rows;
     Span tiles{0, ceil_div(all.count, tile_.rows), ceil_div(all.extent, tile_.rows)};
-    nest_.for_each(tiles, 1, [&](const sym::Expr& tile) {
+    nest_.for_each(tiles, {}, [&](const sym::Expr& tile) {
       tile_number_ = tile;
       Span rows = all.piece(tile, tile_.rows);
       sym::Expr rest = all.extent % tile_.rows;
@@ -170,10 +170,14 @@ class PanelEmitter {
     sym::Expr share = variable(ceil_div(width, tiles));
     sym::Expr done = tile_number_ * length + flatten(position, depth_.extents) - start;
     Index origin = join(row_index(0), Index{columns_.first}, Index(contraction_->number));
-    int64_t fewest_tiles = std::max<int64_t>(product_.rows().range().lo / tile_.rows, 2);
-    for (int64_t at = 0; at * fewest_tiles < terms * width; at += line) {
+    auto fetch = [&](int64_t at) {
       emitter_.prefetch(contraction_.input(1), origin, next + done * share + at);
-    }
+    };
+    fetch(0);
+    // Even a needless prefetch takes a slot for a miss, so many tiles skip the rest.
+    nest_.when(less(nest_.lower(line), nest_.lower(share * terms)), [&] {
+      for (int64_t at = line; 2 * at < terms * width; at += line) fetch(at);
+    });
   }
 
   /// Whether the epilogue is worth a copy for each register. A long one loops over the stored tile.
@@ -198,7 +202,7 @@ class PanelEmitter {
   }
 
   void finish_spilled(const Span& rows) {
-    for_each(nest_, {rows, columns_}, tile_.lanes, [&](const Index& at) {
+    for_each(nest_, {rows, columns_}, {tile_.lanes, tile_.vectors}, [&](const Index& at) {
       sym::Expr offset = (at[0] - rows.first) * tile_.columns() + at[1] - columns_.first;
       finish(row_index(at[0]), at[1], nest_.load_fresh(spilled_, offset));
     });

@@ -30,7 +30,7 @@ loop::Kernel stress_kernel(const Target& target, bool streams) {
   auto vector = [&](const sym::Expr& i) { return nest.spread(i * lanes, lanes, sym::kSizes.hi); };
   Values sums = map(interval(0, kChains), [&](int i) { return nest.load(memory, vector(i)); });
   Value factor = nest.load(memory, vector(kChains));
-  sums = nest.fold_over(loop::Span::all(kSteps), 1, sums, [&](const sym::Expr& step, Values next) {
+  sums = nest.fold_over(loop::Span::all(kSteps), {}, sums, [&](const sym::Expr& step, Values next) {
     for (int i = 0; i < kChains; ++i) {
       Value x = streams ? nest.load(memory, vector((task * kSteps + step) * kChains + i)) : next[i];
       next[i] = fma(x, factor, next[i]);
