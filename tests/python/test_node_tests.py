@@ -5,6 +5,7 @@ node_tests/exceptions.txt give another answer, for the reason beside each. Any o
 be refused with a `braze.Error`.
 """
 
+import contextlib
 import warnings
 from pathlib import Path
 
@@ -60,7 +61,8 @@ def run(case):
 @pytest.mark.parametrize("name", sorted(CASES))
 def test_node(name):
     if name in EXCEPTIONS:
-        with pytest.raises(AssertionError):
+        may_agree_by_chance = "random" in EXCEPTIONS[name]
+        with (contextlib.suppress if may_agree_by_chance else pytest.raises)(AssertionError):
             run(CASES[name])
         pytest.xfail(EXCEPTIONS[name])
     try:
