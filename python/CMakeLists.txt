@@ -6,6 +6,7 @@ find_package(nanobind CONFIG REQUIRED)
 
 set(package ${CMAKE_CURRENT_BINARY_DIR}/braze)
 nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS src/module.cpp src/values.cpp)
+target_compile_definitions(_core PRIVATE BRAZE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(_core PRIVATE braze Python::NumPy)
 set_target_properties(_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package})
 

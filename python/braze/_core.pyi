@@ -2,6 +2,8 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+__version__: str
+
 class Error(RuntimeError): ...
 class InternalError(Error): ...
 

@@ -85,6 +85,7 @@ nb::handle add_exception(nb::module_& module, const std::string& name, nb::handl
 
 void define(nb::module_& module) {
   import_numpy();
+  module.attr("__version__") = BRAZE_VERSION;
   nb::handle error = add_exception<Error>(module, "Error", PyExc_RuntimeError);
   add_exception<std::logic_error>(module, "InternalError", error);
 

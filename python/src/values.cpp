@@ -1,5 +1,7 @@
 #include "values.h"
 
+#include <nanobind/ndarray.h>
+
 // NumPy's own API, since going through the buffer protocol would double the time of a small run.
 #define NPY_NO_DEPRECATED_API NPY_1_7_API_VERSION
 #include <numpy/arrayobject.h>
@@ -85,12 +87,26 @@ nb::object to_numpy(nb::handle object, std::optional<DType> wanted) {
   return from_untyped(object, wanted);
 }
 
+/// NumPy cannot take a DLPack tensor of bf16.
+std::optional<Array> from_bfloat_tensor(nb::handle object) {
+  auto tensor = std::make_shared<nb::ndarray<nb::ro, nb::c_contig, nb::device::cpu>>();
+  if (PyArray_Check(object.ptr()) || !nb::try_cast(object, *tensor) ||
+      tensor->dtype().code != static_cast<uint8_t>(nb::dlpack::dtype_code::Bfloat)) {
+    return {};
+  }
+  return Array(DType::BF16, {tensor->shape_ptr(), tensor->shape_ptr() + tensor->ndim()},
+               tensor->data(), tensor);
+}
+
 Array to_array(nb::handle object, std::optional<DType> wanted, std::vector<nb::object>& kept) {
+  if (auto tensor = wanted == DType::BF16 ? from_bfloat_tensor(object) : std::nullopt)
+    return *tensor;
   nb::object array = to_numpy(object, wanted);
   DType dtype = find_dtype(array);
   const npy_intp* sizes = PyArray_DIMS(as_numpy(array));
   Extents shape(sizes, sizes + PyArray_NDIM(as_numpy(array)));
   if (dtype == DType::String) {
+    if (wanted.value_or(dtype) != dtype) throw Error("got strings or other objects");
     std::vector<std::string> strings;
     for (nb::handle item : array.attr("flat")) strings.push_back(to_text(item));
     return Array::of_strings(std::move(strings), std::move(shape));

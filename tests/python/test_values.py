@@ -1,5 +1,6 @@
 """What goes into `run` and what comes out."""
 
+import ctypes
 import gc
 import types
 
@@ -60,6 +61,22 @@ def test_dlpack(double):
     assert_same(double.run(None, {"x": Tensor()})[0], 2 * X[::-1])
 
 
+def test_dlpack_of_bfloat16():
+    class Tensor:
+        """NumPy exports only its own dtypes, so this relabels a tensor of uint16."""
+
+        def __dlpack__(self, **_):
+            capsule = X.astype(ml_dtypes.bfloat16).view(np.uint16).__dlpack__()
+            signature = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)
+            pointer = signature(("PyCapsule_GetPointer", ctypes.pythonapi))(capsule, b"dltensor")
+            dtype_code_offset, bfloat = 20, 4
+            ctypes.c_uint8.from_address(pointer + dtype_code_offset).value = bfloat
+            return capsule
+
+    widen = session("(bfloat16[3, 5] x) => (float[3, 5] y) { y = Cast<to = 1>(x) }")
+    assert_same(widen.run(None, {"x": Tensor()})[0], X)
+
+
 def test_feeds_may_be_any_mapping(double):
     assert_same(double.run(("y",), types.MappingProxyType({"x": X}))[0], 2 * X)
     assert_same(double.run(output_names=[], input_feed={"x": X})[0], 2 * X)
@@ -97,7 +114,7 @@ def test_dtypes_pass_through(dtype):
         ({"x": X.astype(np.complex64)}, r'"x": expected tensor\(float\).*complex64'),
         ({"x": [[1, 2], [3]]}, r'"x": expected tensor\(float\).*inhomogeneous'),
         ({"x": object()}, r'"x": expected tensor\(float\).*object'),
-        ({"x": "text"}, r'"x": expected float32\[rows, 5\], got string'),
+        ({"x": "text"}, r'"x": expected tensor\(float\), but got strings'),
         ({"x": {1: 2.0}}, r'"x": expected tensor\(float\), got a map'),
         ({0: X}, "must be a str, not 0"),
     ],
