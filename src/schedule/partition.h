@@ -45,7 +45,9 @@ struct Stage {
   const Shape& shape() const { return is_scatter() ? value.input(1).shape() : value.shape(); }
 
   /// The axes that tell its rows apart. A statistic has a row for each element.
-  Shape row_shape() const { return {shape().begin(), shape().end() - (is_statistic ? 0 : 1)}; }
+  Shape row_shape() const {
+    return {shape().begin(), shape().end() - (is_statistic || shape().empty() ? 0 : 1)};
+  }
 };
 
 struct Partition {

@@ -1,0 +1,52 @@
+"""The standard's attention operators and losses, at shapes that its own tests leave out."""
+
+import numpy as np
+import pytest
+from one_node import check, integers, run
+from support import normal
+
+import braze
+
+
+def attended(q, k, v, visible):
+    k, v = (x.repeat(q.shape[1] // x.shape[1], 1).astype(np.float64) for x in (k, v))
+    weights = np.exp(q @ k.swapaxes(2, 3) / q.shape[3] ** 0.5) * visible
+    return (weights @ v / weights.sum(-1, keepdims=True).clip(1e-300)).astype(np.float32)
+
+
+@pytest.mark.parametrize(("queries", "past"), [(1, 9), (19, 0), (5, 21)])
+def test_grouped_causal_attention_with_a_cache(queries, past):
+    q, k, v = (
+        normal(2, 6, queries, 8),
+        normal(2, 2, past + queries, 8),
+        normal(2, 2, past + queries, 5),
+    )
+    mask = integers(0, 3, 2, 1, queries, past + queries) > 0
+    mask[1, 0, 0] = False
+    wanted = [attended(q, k, v, mask & np.tri(queries, past + queries, past, bool)), k, v]
+    (old_k, new_k), (old_v, new_v) = np.split(k, [past], 2), np.split(v, [past], 2)
+    check("Attention", q, new_k, new_v, mask, old_k, old_v, is_causal=1, opset=24, wanted=wanted)
+
+
+@pytest.mark.parametrize("interleaved", [0, 1])
+def test_rotary_embedding(interleaved):
+    angles, positions = normal(11, 3), integers(0, 11, 2, 5)
+    settings = {"interleaved": interleaved, "num_heads": 3, "rotary_embedding_dim": 6}
+    check(
+        "RotaryEmbedding", normal(2, 5, 30), np.cos(angles), np.sin(angles), positions, **settings
+    )
+
+
+def test_linear_attention_is_causal_attention_without_softmax():
+    q, k, v = normal(2, 7, 4), normal(2, 7, 4)[::-1], normal(2, 7, 3)
+    wanted = [np.tril(q @ k.swapaxes(1, 2)) @ v / 2, (k.swapaxes(1, 2) @ v)[:, None]]
+    settings = {"q_num_heads": 1, "kv_num_heads": 1, "update_rule": "linear", "opset": 27}
+    check("LinearAttention", q, k, v, **settings, wanted=wanted)
+
+
+@pytest.mark.parametrize("reduction", ["none", "sum", "mean"])
+def test_cross_entropy(reduction):
+    inputs = normal(3, 5, 7), integers(-1, 5, 3, 7), np.abs(normal(5))
+    check("SoftmaxCrossEntropyLoss", *inputs, ignore_index=-1, reduction=reduction, outputs=2)
+    with pytest.raises(braze.Error, match="a label is negative"):
+        run("SoftmaxCrossEntropyLoss", *inputs, reduction=reduction)
