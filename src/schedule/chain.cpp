@@ -18,7 +18,7 @@ bool folds_rows(const Stage& stage) {
 bool runs_by_rows(const Stage& stage, const Target& target) {
   constexpr int64_t kFewestRows = 8;
   constexpr int64_t kMostRowBytes = 1 << 16;
-  int64_t rows = stage.shape().empty() ? 1 : estimate(product(stage.row_shape()));
+  int64_t rows = estimate(product(stage.row_shape()));
   if (stage.is_scan() || stage.is_scatter() || rows < kFewestRows) return false;
   if (estimate(stage.value.size()) / rows * size_of(stage.value.dtype()) > kMostRowBytes)
     return false;
