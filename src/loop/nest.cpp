@@ -16,8 +16,10 @@ Values Nest::count(const Span& span, const Values& initial, const Step& step) {
   if (span.count == 1) return step(name(span.first, span.extent), initial);
   // A bound on the counter lets the indices that are made from it simplify.
   Dim trips = !has_index(span.count) ? span.count : sym::min(span.count.range().hi, span.extent);
+  // An index below 1 is the constant 0, and its loads would leave a loop that may have no trips.
+  auto varying = [](const Dim& extent) { return extent == 1 ? 2 : extent; };
   return loop(lower(0), lower(span.count), initial, [&](Value counter, const Values& carried) {
-    return step(name(span.first + name(counter, trips), span.extent), carried);
+    return step(name(span.first + name(counter, varying(trips)), varying(span.extent)), carried);
   });
 }
 
