@@ -38,21 +38,48 @@ bool have_same_bits(const Array& a, const Array& b) {
                              : std::ranges::equal(a.bytes(), b.bytes());
 }
 
+/// Runs a graph as a session does: without the guess of finite numbers, where that fails.
+class Runner {
+ public:
+  Runner(const Graph& graph, CompileOptions options, ThreadPool& threads)
+      : graph_(graph),
+        options_(std::move(options)),
+        threads_(threads),
+        program_(compile(graph, options_, threads)) {}
+
+  std::vector<Array> run(const std::vector<Array>& inputs) const {
+    try {
+      return program_->run(inputs, threads_);
+    } catch (const NotFinite&) {
+      return compile(graph_, {options_.target}, threads_)->run(inputs, threads_);
+    }
+  }
+
+ private:
+  const Graph& graph_;
+  CompileOptions options_;
+  ThreadPool& threads_;
+  std::unique_ptr<Executable> program_;
+};
+
 testing::AssertionResult runs_right(uint64_t seed, bool plain) {
   static ThreadPool one(1);
   static ThreadPool three(3);
   RandomGraph sample(seed);
-  CompileOptions options{test_targets()[seed % test_targets().size()], plain};
-  std::shared_ptr<Executable> alone = compile(*sample.folded(), options, one);
-  std::shared_ptr<Executable> shared =
-      seed % 3 == 0 ? compile(*sample.folded(), options, three) : alone;
+  std::unique_ptr<Graph> graph = sample.folded();
+  CompileOptions options{.target = test_targets()[seed % test_targets().size()],
+                         .plain = plain,
+                         .guess_finite = !plain};
+  Runner alone(*graph, options, one);
+  std::optional<Runner> shared;
+  if (seed % 3 == 0) shared.emplace(*graph, options, three);
   for (int run = 0; run < 3; ++run) {
     std::vector<Array> inputs = sample.draw_inputs();
     std::vector<Array> feeds = map(inputs, [&](const Array& x) { return fenced(x, run != 1); });
-    std::vector<Array> outputs = alone->run(feeds, one);
+    std::vector<Array> outputs = alone.run(feeds);
     auto result = sample.agree(outputs, evaluate(sample.graph(), inputs, one));
     if (!result) return result << " with the inputs " << describe(inputs);
-    if (!std::ranges::equal(shared->run(feeds, three), outputs, have_same_bits)) {
+    if (shared && !std::ranges::equal(shared->run(feeds), outputs, have_same_bits)) {
       return testing::AssertionFailure()
              << "three threads give other bits with " << describe(inputs);
     }

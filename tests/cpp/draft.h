@@ -32,7 +32,8 @@ Array random_array(Random& random, DType dtype, const Extents& shape, Content co
 struct Context {
   Random random;
   bool is_large = false;
-  sym::Exprs sizes;              ///< The symbols that the inputs bind.
+  bool is_trained = false;  ///< Whether layers are wide and regular, with real constant weights.
+  sym::Exprs sizes;         ///< The symbols that the inputs bind.
   std::vector<int64_t> largest;  ///< Of each symbol.
   std::vector<Content> inputs;
 };

@@ -26,6 +26,8 @@ Value activations(Draft& d, int rank) {
 Value weights(Draft& d, DType dtype, const Shape& shape) {
   std::vector<int> order = interval(0, std::ssize(shape));
   if (d.random.one_in(2)) order = d.random.permutation(std::ssize(shape));
+  if (d.context.is_trained)
+    return d.permute(d.constant({dtype, pick(shape, order)}, Content::Real), inverse(order));
   Type stored{d.random.one_in(6) ? d.random.of({DType::F16, DType::BF16, DType::I8}) : dtype,
               pick(shape, order)};
   if (stored.dtype != dtype) {
@@ -61,12 +63,18 @@ Value multiply(Draft& d, Value a, Value b) {
 }
 
 Dim width_for(Draft& d, const Dim& products_for_each) {
-  Dim size = d.size();
-  return d.largest(size * products_for_each) <= kMostProducts ? size : 2;
+  for (Dim size : {d.context.is_trained ? d.random.of({48, 256, 261}) : d.size(), Dim(20)}) {
+    if (d.largest(size * products_for_each) <= kMostProducts) return size;
+  }
+  return 2;
 }
 
 Value matmul(Draft& d) {
   Value a = activations(d, d.random.of({1, 2, 2, 3, 3, 4}));
+  if (d.context.is_trained && d.random.one_in(2)) {
+    a = d.leaf({DType::F32, {d.random.between(1, 3), d.size(), d.random.between(128, 133)}},
+               content(d));
+  }
   Shape batch = a.rank() > 2 && d.random.one_in(3) ? part(a.shape(), 0, a.rank() - 2) : Shape{};
   Value b = weights(d, a.dtype(), join(batch, Shape{a.dim(-1), width_for(d, a.size())}));
   return epilogue(d, multiply(d, a, b), a.rank() - 1);
@@ -86,9 +94,10 @@ Value windows(Draft& d, Value x, double padding) {
   int space = x.rank() - 2;
   Shape shape = x.shape();
   std::vector<int> strides, dilations;
+  int taps = 0;
   for (int axis = 2; axis < 2 + space; ++axis) {
-    int taps = d.random.of({1, 2, 3, 3, 3, 3, 5});
-    strides.push_back(d.random.of({1, 1, 1, 2}));
+    if (taps == 0 || !d.context.is_trained) taps = d.random.of({1, 2, 3, 3, 3, 3, 5});
+    strides.push_back(d.random.one_in(d.context.is_trained ? 12 : 4) ? 2 : 1);
     dilations.push_back(d.random.one_in(6) ? 2 : 1);
     if (!d.random.one_in(4))
       x = pad(d, x, axis, taps / 2, d.random.one_in(4) ? 0 : taps / 2, padding);
@@ -103,6 +112,12 @@ Value windows(Draft& d, Value x, double padding) {
 
 Value convolution(Draft& d) {
   Value x = activations(d, d.random.of({3, 4, 4, 4}));
+  if (d.context.is_trained && d.random.one_in(2)) {
+    Shape image = d.random.one_in(3) ? Shape{d.size()}
+                                     : Shape{d.random.between(5, 12), d.random.between(5, 12)};
+    x = d.leaf({DType::F32, join(Shape{d.random.between(1, 2), d.random.of({24, 32, 35})}, image)},
+               content(d));
+  }
   int space = x.rank() - 2;
   Value patches = windows(d, x, 0);
   Dim groups = d.random.one_in(4) && x.dim(1).is_constant() && x.dim(1) != 0 ? x.dim(1)

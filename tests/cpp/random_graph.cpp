@@ -27,6 +27,7 @@ void take_steps(Draft& d, int count) {
 RandomGraph::RandomGraph(uint64_t seed) : context_{Random(seed)} {
   Draft d(graph_, context_, false);
   context_.is_large = d.random.one_in(2);
+  context_.is_trained = context_.is_large && d.random.one_in(4);
   for (int i = d.random.below(3); i > 0; --i) {
     Dim size = context_.sizes.emplace_back(graph_.new_symbol());
     d.set_largest(size, context_.is_large ? 40 : 9);
