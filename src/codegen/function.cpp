@@ -1,6 +1,7 @@
 #include "codegen/function.h"
 
 #include <llvm/IR/IntrinsicsX86.h>
+#include <llvm/IR/MDBuilder.h>
 #include <llvm/IR/Module.h>
 
 #include "base/error.h"
@@ -58,7 +59,10 @@ class FunctionEmitter {
       case Opcode::Load: return load(it, x[0], x.size() > 1 ? x[1] : nullptr);
       case Opcode::Store: return store(it, x[0], x[1], x.size() > 2 ? x[2] : nullptr);
       case Opcode::Prefetch: return prefetch(x[0]);
-      case Opcode::If: emit_if(x[0], kernel_.blocks[it.number]); return nullptr;
+      case Opcode::If:
+      case Opcode::Rarely:
+        emit_if(x[0], kernel_.blocks[it.number], it.opcode == Opcode::Rarely);
+        return nullptr;
       case Opcode::Loop: results_[id] = emit_loop(x, kernel_.blocks[it.number]); return nullptr;
       case Opcode::Parameter: return parameters[it.number];
       case Opcode::Result: return results_[it.operands[0]][it.number];
@@ -126,10 +130,12 @@ class FunctionEmitter {
                                {pointer, for_reading, into_l2, of_data});
   }
 
-  void emit_if(Value* condition, const loop::Block& block) {
+  void emit_if(Value* condition, const loop::Block& block, bool is_rare) {
     BasicBlock* body = new_block();
     BasicBlock* after = new_block();
-    ir_.CreateCondBr(condition, body, after);
+    llvm::MDBuilder metadata(ir_.getContext());
+    ir_.CreateCondBr(condition, body, after,
+                     is_rare ? metadata.createUnlikelyBranchWeights() : nullptr);
     ir_.SetInsertPoint(body);
     emit_block(block, {});
     ir_.CreateBr(after);

@@ -1,5 +1,6 @@
 #include "codegen/object.h"
 
+#include <llvm/Analysis/TargetTransformInfo.h>
 #include <llvm/IR/LegacyPassManager.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/Verifier.h>
@@ -83,6 +84,7 @@ class Unit {
     llvm::SmallString<0> bytes;
     llvm::raw_svector_ostream stream(bytes);
     llvm::legacy::PassManager passes;
+    passes.add(llvm::createTargetTransformInfoWrapperPass(machine_->getTargetIRAnalysis()));
     passes.add(llvm::createCFGSimplificationPass());
     invariant(!machine_->addPassesToEmitFile(passes, stream, nullptr, type), "no code generator");
     passes.run(module_);

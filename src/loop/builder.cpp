@@ -74,11 +74,11 @@ int Builder::open(bool is_floor) {
 }
 
 // A block's instruction is added when the block closes, after all that was hoisted out of it.
-void Builder::when(Value condition, const std::function<void()>& body) {
+void Builder::when(Value condition, const std::function<void()>& body, Opcode how) {
   int block = open(true);
   body();
   scopes_.pop_back();
-  effect({.opcode = Opcode::If, .operands = {condition.id}, .number = block});
+  effect({.opcode = how, .operands = {condition.id}, .number = block});
 }
 
 Values Builder::loop(Value begin, Value end, const Values& initial,
@@ -107,7 +107,7 @@ void Builder::interleave(const std::function<void()>& body) {
   std::unordered_map<ValueId, int> lead;
   for (auto id = added.rbegin(); id != added.rend(); ++id) {
     const Instruction& it = kernel_.values[*id];
-    if (it.opcode == Opcode::If || it.opcode == Opcode::Loop) return;
+    if (it.has_block()) return;
     for (ValueId operand : it.operands) lead[operand] = std::max(lead[operand], lead[*id] + 1);
   }
   std::ranges::sort(added, {}, [&](ValueId id) { return std::pair(-lead[id], id); });

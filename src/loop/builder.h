@@ -44,7 +44,7 @@ class Builder {
   Value apply(ScalarOp op, Values operands, DType result = {});
   Value fold(ScalarOp combiner, Value x);
 
-  void when(Value condition, const std::function<void()>& body);
+  void when(Value condition, const std::function<void()>& body, Opcode how = Opcode::If);
 
   /// Counts from `begin` up to `end`, and returns the last of the values that `body` carries.
   Values loop(Value begin, Value end, const Values& initial,

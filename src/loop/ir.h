@@ -26,8 +26,9 @@ enum class Opcode : uint8_t {
   Store,     ///< (pointer, value, mask?)
   Prefetch,  ///< (pointer), which may point anywhere.
 
-  If,    ///< (condition) runs block `number`.
-  Loop,  ///< (begin, end, initial values...) runs block `number`, which yields the next values.
+  If,      ///< (condition) runs block `number`.
+  Rarely,  ///< An If that is laid out for a false condition.
+  Loop,    ///< (begin, end, initial values...) runs block `number`, which yields the next values.
   Parameter,  ///< Of the enclosing loop: the counter if `number` is 0, then the carried values.
   Result,     ///< The last of (loop)'s carried value `number`.
 };
@@ -42,6 +43,7 @@ struct Instruction {
   ScalarOp scalar{};
   int64_t number = 0;
 
+  bool has_block() const { return Opcode::If <= opcode && opcode <= Opcode::Loop; }
   bool operator==(const Instruction&) const = default;
 };
 

@@ -27,6 +27,7 @@ std::string head(const Instruction& it) {
     case Opcode::Store: return "store";
     case Opcode::Prefetch: return "prefetch";
     case Opcode::If: return "if";
+    case Opcode::Rarely: return "rarely";
     case Opcode::Loop: return "loop";
     case Opcode::Parameter: return fmt::format("parameter {}", it.number);
     case Opcode::Result: return fmt::format("result {} of", it.number);
@@ -37,7 +38,7 @@ std::string head(const Instruction& it) {
 void print(const Kernel& kernel, const Block& block, const std::string& indent, std::string& text) {
   for (ValueId id : block.body) {
     const Instruction& it = kernel.values[id];
-    bool has_block = it.opcode == Opcode::If || it.opcode == Opcode::Loop;
+    bool has_block = it.has_block();
     text += fmt::format("{}%{}", indent, id);
     if (!has_block && it.opcode != Opcode::Store && it.opcode != Opcode::Prefetch) {
       text += fmt::format(it.lanes > 1 ? fmt::runtime(": {}x{}") : fmt::runtime(": {}"), it.dtype,

@@ -25,20 +25,32 @@ ArenaLayout lay_out(const std::vector<step::Plan::Tenant>& tenants,
     int64_t begin, end;
     int last_step;
   };
+  constexpr int64_t kLargestResident = 1 << 19;
+  constexpr int64_t kMostResident = 8 << 20;
   ArenaLayout layout;
+  int64_t resident_bytes = 0;
   std::vector<Lease> leases;  // By address.
   for (const step::Plan::Tenant& tenant : tenants) {
     const Type& type = tenant.operand.type;
-    int64_t bytes = Array(type.dtype, evaluate(type.shape, symbols), nullptr).byte_size();
+    int64_t bytes =
+        round_up(Array(type.dtype, evaluate(type.shape, symbols), nullptr).byte_size(), kCacheLine);
+    if (tenant.has_border && bytes <= kLargestResident && resident_bytes + bytes <= kMostResident) {
+      // They lie before the others, whose offsets are moved along at the end.
+      resident_bytes += bytes;
+      layout.offsets.push_back(-resident_bytes);
+      layout.residents.push_back(tenant.operand.buffer);
+      continue;
+    }
     std::erase_if(leases, [&](const Lease& lease) { return lease.last_step < tenant.first_step; });
     int64_t begin = 0;
     auto next = leases.begin();
     for (; next != leases.end() && next->begin - begin < bytes; ++next) begin = next->end;
-    int64_t end = round_up(begin + bytes, kCacheLine);
-    leases.insert(next, {begin, end, tenant.last_step});
+    leases.insert(next, {begin, begin + bytes, tenant.last_step});
     layout.offsets.push_back(begin);
-    layout.bytes = std::max(layout.bytes, end);
+    layout.bytes = std::max(layout.bytes, begin + bytes);
   }
+  for (int64_t& offset : layout.offsets) offset += resident_bytes;
+  layout.bytes += resident_bytes;
   return layout;
 }
 

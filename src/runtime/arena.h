@@ -22,10 +22,12 @@ class Arena {
 
 struct ArenaLayout {
   std::vector<int64_t> offsets;
+  std::vector<BufferId> residents;  ///< Those whose memory no other tenant has.
   int64_t bytes = 0;
 };
 
 /// Gives each tenant the lowest place that is free for its lifetime, which is often still cached.
+/// Small ones with borders get places to themselves, which costs less than drawing those anew.
 ArenaLayout lay_out(const std::vector<step::Plan::Tenant>& tenants,
                     std::span<const int64_t> symbols);
 

@@ -1,5 +1,6 @@
 #include "runtime/executor.h"
 
+#include "/tmp/w/knob.h"
 #include "base/error.h"
 #include "base/mapped_file.h"
 #include "base/memory.h"
@@ -9,7 +10,7 @@ namespace braze {
 namespace {
 
 /// A launch with less to do is over before another thread's cache would have caught up.
-bool is_worth_threads(int64_t flops, int64_t bytes) { return flops / 32 + bytes / 8 > 6000; }
+bool is_worth_threads(int64_t flops, int64_t bytes) { return flops / 32 + bytes / 8 > 15000; }
 
 bool truth(const Array& condition) { return *condition.data() != std::byte{0}; }
 
@@ -34,7 +35,10 @@ Array stack(const std::vector<Array>& rows, const Array& empty) {
 }  // namespace
 
 Frame::Frame(const Routine& routine)
-    : pointers(routine.buffer_count), arrays(routine.buffer_count), sizes(routine.sizes.size()) {
+    : pointers(routine.buffer_count),
+      arrays(routine.buffer_count),
+      has_border(routine.buffer_count),
+      sizes(routine.sizes.size()) {
   for (const auto& [buffer, array] : routine.constants) pointers[buffer] = array.data();
   for (const Step& step : routine.steps) {
     if (std::holds_alternative<step::Plan>(step)) plans.emplace_back();
@@ -50,6 +54,7 @@ std::vector<Array> Executor::run(const Routine& routine, Frame& frame,
     frame.pointers[routine.inputs[i].buffer] = inputs[i].data();
     bind(routine.inputs[i].type.shape, inputs[i], routine.binds);
   }
+
   Frame::Planned* planned = frame.plans.data();
   std::span<Frame> regions = frame.regions;
   Cases execute{
@@ -117,12 +122,16 @@ void Executor::plan(const step::Plan& plan, const Routine& routine, Frame& frame
   int64_t scratch = 0;
   for (SizeId size : plan.scratch) scratch = std::max(scratch, frame.sizes[size]);
   frame.scratch_stride = round_up(scratch, 2 * kCacheLine);
-  if (planned.arena.fit(planned.layout.bytes + frame.scratch_stride * threads_.size()) || is_new) {
+  is_new |= planned.arena.fit(planned.layout.bytes + frame.scratch_stride * threads_.size());
+  if (is_new) {
     for (size_t i = 0; i < plan.tenants.size(); ++i) {
       frame.pointers[plan.tenants[i].operand.buffer] =
           planned.arena.data() + planned.layout.offsets[i];
+      frame.has_border[plan.tenants[i].operand.buffer] = false;
     }
     planned.symbols = symbols_;
+  } else {
+    for (BufferId buffer : planned.layout.residents) frame.has_border[buffer] = true;
   }
   frame.scratch = planned.arena.data() + planned.layout.bytes;
 }
@@ -143,6 +152,7 @@ void Executor::timed(const void* step, Work work, Describe describe) {
 }
 
 void Executor::launch(const step::Launch& launch, Frame& frame) {
+  if (launch.draws_border && frame.has_border[launch.buffers[0]]) return;
   frame.arguments.clear();
   for (BufferId buffer : launch.buffers) {
     frame.arguments.push_back(reinterpret_cast<int64_t>(frame.pointers[buffer]));

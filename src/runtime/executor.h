@@ -23,6 +23,7 @@ struct Frame {
 
   std::vector<std::byte*> pointers;  ///< By buffer.
   std::vector<Array> arrays;         ///< By buffer, for those that have memory of their own.
+  std::vector<bool> has_border;      ///< By buffer: whether the last run left it there.
   std::vector<int64_t> sizes;
   std::vector<int64_t> arguments;
   std::vector<Planned> plans;

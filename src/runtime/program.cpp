@@ -18,8 +18,9 @@ std::string describe_step(const Routine& routine, const Step& step) {
       Cases{
           [](const step::Plan& plan) {
             std::string text = "plan";
-            for (const auto& [operand, first, last] : plan.tenants) {
-              text += fmt::format("\n      {} for steps {} to {}", describe(operand), first, last);
+            for (const step::Plan::Tenant& tenant : plan.tenants) {
+              text += fmt::format("\n      {} for steps {} to {}", describe(tenant.operand),
+                                  tenant.first_step, tenant.last_step);
             }
             return text;
           },

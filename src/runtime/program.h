@@ -41,6 +41,7 @@ struct Plan {
   struct Tenant {
     Operand operand;
     int first_step, last_step;
+    bool has_border = false;  ///< Whether a launch that `draws_border` writes to it.
   };
 
   SizeId first_size = 0, end_size = 0;
@@ -69,6 +70,10 @@ struct Launch {
   std::vector<SizeId> sizes;
   SizeId tasks, flops, bytes;
   bool can_fault;
+
+  /// Whether it writes constants to a part of its one buffer that nothing else writes. It need not
+  /// run again while the buffer keeps its memory.
+  bool draws_border;
   std::vector<std::string> fault_sites;  ///< The source node of each.
   std::string name;
   std::vector<std::string> sources;

@@ -29,6 +29,14 @@ int64_t positions_per_task(const Stage& stage) {
   return std::max<int64_t>(kTaskFlops / (flops_per_position(stage) + kCostOfStore), 1);
 }
 
+int run_length(const Dim& extent, const Target& target) {
+  int longest = target.vector_registers / 4;
+  for (int length = longest; length > longest / 2; --length) {
+    if (extent % length == 0) return length;
+  }
+  return static_cast<int>(std::clamp<int64_t>(extent.range().hi, 1, longest / 2));
+}
+
 loop::Width width_for(const Stage& stage, const Dim& extent, const Target& target) {
   // A CPU overlaps short chains of dependent instructions by itself. Very long ones cost too much
   // to compile several times.

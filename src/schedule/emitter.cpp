@@ -104,7 +104,7 @@ Value Emitter::compute(Tensor x, const Index& index) {
     case Op::Reduce:
     case Op::Contract: {
       Value result;
-      nest_.hoist(index, [&] { result = fold(x, index); });
+      nest_.hoist(index, [&] { result = fold(x, {index})[0]; });
       return result;
     }
     default: bug("{} has no formula", x->op);
@@ -120,12 +120,21 @@ Value Emitter::choose_size(Tensor x, const Index& index) {
   return cast(result, x.dtype());
 }
 
-Value Emitter::fold(Tensor x, const Index& index) {
+void Emitter::fold_together(const std::vector<Index>& indices) {
+  for (const Read& read : stage_->outer_folds) {
+    auto wanted = map(indices, [&](const Index& index) { return substitute(read.index, index); });
+    Values totals = fold(read.tensor, wanted);
+    for (size_t i = 0; i < wanted.size(); ++i) provide(read.tensor, wanted[i], totals[i]);
+  }
+}
+
+Values Emitter::fold(Tensor x, const std::vector<Index>& indices) {
   constexpr int kMostUnrolled = 9;
+  constexpr int kLongestRow = 7;
   invariant(!x->is_paired, "a paired contraction has no tile");
   Loops loops = refine(stage_->fold_axes.at(x.id()), partition_.offsets(*stage_));
   // The fold takes the lanes if the loops around it have not.
-  int outer_lanes = nest_.lanes(index);
+  int outer_lanes = nest_.lanes(indices[0]);
   bool takes_lanes =
       outer_lanes == 1 && !loops.extents.empty() && loops.is_contiguous(loops.extents.size() - 1);
   int lanes = takes_lanes ? lanes_for(loops.extents.back(), nest_.target()) : 1;
@@ -136,16 +145,21 @@ Value Emitter::fold(Tensor x, const Index& index) {
   }
   ScalarOp combiner = x->scalar.value_or(ScalarOp::Add);
   Value identity = nest_.constant(Scalar::identity(combiner, x.dtype()), lanes * outer_lanes);
-  auto step = [&](const Index& position, const Values& carried) {
-    Index at = join(index, substitute(loops.index, position));
-    Values operands = map(x.inputs(), [&](Tensor input) { return value(input, at); });
-    Value next = nest_.apply(x->scalar.value_or(ScalarOp::Fma), join(operands, carried));
-    return Values{lanes > 1 && nest_.mask() ? select(nest_.mask(), next, carried[0]) : next};
+  auto step = [&](const Index& position, Values totals) {
+    Index term = substitute(loops.index, position);
+    for (size_t i = 0; i < indices.size(); ++i) {
+      Index at = join(indices[i], term);
+      Values operands = map(x.inputs(), [&](Tensor input) { return value(input, at); });
+      Value next =
+          nest_.apply(x->scalar.value_or(ScalarOp::Fma), join(operands, Values{totals[i]}));
+      totals[i] = lanes > 1 && nest_.mask() ? select(nest_.mask(), next, totals[i]) : next;
+    }
+    return totals;
   };
-
-  Value total =
-      fold_over(nest_, whole_spans(loops.extents), {lanes}, kMostUnrolled, {identity}, step)[0];
-  return lanes > 1 ? nest_.fold(combiner, total) : total;
+  Values totals = fold_over(nest_, whole_spans(loops.extents), {lanes},
+                            indices.size() > 1 ? kLongestRow : kMostUnrolled,
+                            Values(indices.size(), identity), step);
+  return lanes > 1 ? map(totals, [&](Value total) { return nest_.fold(combiner, total); }) : totals;
 }
 
 Index Emitter::position_in(Tensor x, const Tensors& positions, const Index& index, Tensor user) {
@@ -172,15 +186,19 @@ void Emitter::expect_finite(Value x) {
 
 void Emitter::report(Value is_bad, int64_t site, Value index, Value extent) {
   if (is_bad->lanes > 1 && nest_.mask()) is_bad = is_bad & nest_.mask();
+  if (!reported_.insert(is_bad.id).second) return;
   auto record = [&] {
     Value fault = nest_.pure({Opcode::Scratch});
-    Value lowest = nest_.constant(Scalar::identity(ScalarOp::Max, DType::I64));
+    // Read back, so that finding the index depends on this block and stays out of the hot path.
+    nest_.store(fault, 1, nest_.constant(Scalar::identity(ScalarOp::Max, DType::I64)));
+    Value lowest = nest_.load_fresh(fault, 1);
     nest_.store(fault, 0, nest_.lower(site));
     nest_.store(fault, 1, nest_.fold(ScalarOp::Max, select(is_bad, index, lowest)));
     nest_.store(fault, 2, extent);
   };
-  nest_.Builder::hoist(nest_.depth(is_bad),
-                       [&] { nest_.when(nest_.fold(ScalarOp::Or, is_bad), record); });
+  nest_.Builder::hoist(nest_.depth(is_bad), [&] {
+    nest_.when(nest_.fold(ScalarOp::Or, is_bad), record, Opcode::Rarely);
+  });
 }
 
 KernelPlan Emitter::finish() {

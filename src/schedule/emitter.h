@@ -40,6 +40,9 @@ class Emitter {
 
   loop::Value value(Tensor x, const Index& index);
 
+  /// Runs the stage's outer folds for several of its positions in one loop, where they share loads.
+  void fold_together(const std::vector<Index>& indices);
+
   /// Makes `value` what `x` is at `index`.
   void provide(Tensor x, const Index& index, loop::Value value);
 
@@ -68,7 +71,7 @@ class Emitter {
   Memory memory(Tensor x, const Index& index);
   loop::Value compute(Tensor x, const Index& index);
   loop::Value choose_size(Tensor x, const Index& index);
-  loop::Value fold(Tensor x, const Index& index);
+  loop::Values fold(Tensor x, const std::vector<Index>& indices);
   loop::Value checked(loop::Value position, const Dim& extent, Tensor user);
 
   /// Records a `Fault` in `site` if any lane of `is_bad` that counts is true.
@@ -77,6 +80,7 @@ class Emitter {
   const Partition& partition_;
   loop::Nest nest_;
   const Stage* stage_ = nullptr;
+  std::unordered_set<loop::ValueId> reported_;
   KernelPlan plan_{.tasks = 1, .scratch_bytes = sizeof(Fault)};
   std::unordered_map<NodeId, std::vector<std::pair<Index, loop::Value>>> known_;
   std::unordered_map<BufferId, std::function<Memory(const Index&)>> locals_;

@@ -21,20 +21,50 @@ Spans share_out(Emitter& emitter, const Shape& extents, int divisible, int64_t p
 }
 
 void emit_map(Emitter& emitter, const Stage& stage) {
+  loop::Nest& nest = emitter.nest();
   Index axes = axes_of(stage.shape());
   sym::Exprs offsets = emitter.partition().offsets(stage);
   Loops rows = refine(part(axes, 0, stage.row_axes), offsets);
   Loops inner = refine(part(axes, stage.row_axes), offsets);
   Shape extents = join(rows.extents, inner.extents);
-  bool is_scalar = extents.empty() || stage.is_statistic;
-  loop::Width width =
-      is_scalar ? loop::Width() : width_for(stage, extents.back(), emitter.nest().target());
   int divisible = static_cast<int>(rows.extents.size());
-  Spans spans = share_out(emitter, extents, divisible, positions_per_task(stage),
-                          width.lanes * width.vectors);
-  for_each(emitter.nest(), spans, width, [&](const Index& at) {
-    Index index = join(substitute(rows.index, at), substitute(inner.index, part(at, divisible)));
+  auto index_at = [&](const Index& at) {
+    return join(substitute(rows.index, at), substitute(inner.index, part(at, divisible)));
+  };
+  auto finish = [&](const Index& index) {
     emitter.store(index, emitter.value(stage.value, index));
+  };
+
+  bool is_scalar = extents.empty() || stage.is_statistic;
+  if (is_scalar || stage.outer_folds.empty() || !inner.extents.empty() || extents.size() < 2) {
+    loop::Width width = is_scalar ? loop::Width() : width_for(stage, extents.back(), nest.target());
+    Spans spans = share_out(emitter, extents, divisible, positions_per_task(stage),
+                            width.lanes * width.vectors);
+    for_each(nest, spans, width, [&](const Index& at) { finish(index_at(at)); });
+    return;
+  }
+
+  // A stencil, such as pooling or a depthwise convolution, folds for a run of neighbours at once.
+  int lanes = lanes_for(extents.back(), nest.target());
+  Spans spans =
+      share_out(emitter, extents, std::max(divisible - 2, 1), positions_per_task(stage), lanes);
+  Span line = spans.end()[-2];
+  auto emit_runs = [&](const Index& outer, const sym::Expr& first, const sym::Expr& count,
+                       int length) {
+    for_each(nest, {{0, count, line.extent}, spans.back()}, {lanes}, [&](const Index& at) {
+      auto run = map(interval(0, length), [&](int i) {
+        return index_at(
+            join(outer, Index{nest.name(first + at[0] * length + i, line.extent), at[1]}));
+      });
+      emitter.fold_together(run);
+      nest.interleave([&] { std::ranges::for_each(run, finish); });
+    });
+  };
+  int length = run_length(line.extent, nest.target());
+  sym::Expr runs = line.count / length;
+  for_each(nest, part(spans, 0, std::ssize(spans) - 2), {}, [&](const Index& outer) {
+    emit_runs(outer, line.first, runs, length);
+    emit_runs(outer, line.first + runs * length, line.count - runs * length, 1);
   });
 }
 

@@ -18,6 +18,7 @@ struct Life {
   enum class Memory : uint8_t { Arena, Output, Borrowed, Released };
   Memory memory = Memory::Arena;
   int first = -1, last = -1;
+  bool has_border = false;
 };
 
 std::vector<Life> lives_in(const Routine& routine, const std::vector<Type>& buffers) {
@@ -33,6 +34,8 @@ std::vector<Life> lives_in(const Routine& routine, const std::vector<Type>& buff
       lives[buffer].first = lives[buffer].first < 0 ? i : lives[buffer].first;
       lives[buffer].last = i;
     }
+    const auto* launch = std::get_if<step::Launch>(&routine.steps[i]);
+    if (launch && launch->draws_border) lives[launch->buffers[0]].has_border = true;
     const auto* invoke = std::get_if<step::Invoke>(&routine.steps[i]);
     if (!invoke) continue;
     for (const auto& [buffer, type] : invoke->results) {
@@ -58,7 +61,8 @@ void plan_memory(Routine& routine, const std::vector<Type>& buffers) {
       Operand operand{buffer, buffers[buffer]};
       if (lives[buffer].memory == Output) steps.emplace_back(step::Allocate{operand});
       if (lives[buffer].memory == Arena) {
-        std::get<step::Plan>(steps[plan]).tenants.push_back({operand, i, lives[buffer].last});
+        std::get<step::Plan>(steps[plan])
+            .tenants.push_back({operand, i, lives[buffer].last, lives[buffer].has_border});
       }
     }
     if (std::holds_alternative<step::Plan>(routine.steps[i])) plan = steps.size();

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "base/ranges.h"
+#include "graph/fold.h"
 #include "schedule/cost.h"
 #include "schedule/kernel.h"
 #include "schedule/lifetimes.h"
@@ -126,6 +127,7 @@ class RoutineBuilder {
 
   void launch(const Chain& chain) {
     KernelPlan kernel = emit_kernel(chain, partition_, options_.target, options_.threads);
+    const Stage& last = *chain.stages.back();
     Dim flops;
     for (const Stage* stage : chain.stages) flops += flops_of(*stage);
     position_in(plan().scratch, size_id(kernel.scratch_bytes));
@@ -137,6 +139,9 @@ class RoutineBuilder {
         .flops = size_id(flops),
         .bytes = size_id(bytes_of(chain)),
         .can_fault = kernel.guesses_finite || !kernel.fault_sites.empty(),
+        .draws_border = kernel.buffers.size() == 1 && last.owner->op == Op::Assemble &&
+                        uniform_value(last.value) &&
+                        !partition_.overwritten.contains(last.place.buffer),
         .fault_sites = kernel.fault_sites,
         .name = fmt::format("{}", fmt::join(map(chain.stages, name_of), " > ")),
         .sources = sources_of(chain),

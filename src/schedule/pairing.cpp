@@ -1,6 +1,7 @@
 #include "schedule/pairing.h"
 
 #include <limits>
+#include "/tmp/w/knob.h"
 
 #include "base/ranges.h"
 #include "graph/primitives.h"
@@ -47,8 +48,8 @@ struct Side {
 
 Tensor pair(Tensor a, Tensor b, int last_axes) {
   using namespace ops;
-  constexpr int64_t kFewestTerms = 128;
-  constexpr int64_t kFewestColumns = 256;
+  constexpr int64_t kFewestTerms = 256;
+  constexpr int64_t kFewestColumns = 384;
   constexpr int64_t kFewestRows = 16;
   int rank = a.rank() - last_axes;
   Shape shape = part(a.shape(), 0, rank);

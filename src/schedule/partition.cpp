@@ -104,7 +104,7 @@ class Partitioner {
       expand(x, add_stage(x, x, place));
     }
     if (x->op == Op::Scatter) {
-      overwritten_.insert(place.buffer);
+      result_.overwritten.insert(place.buffer);
       fill(x, place, x.input(0), Index(x.rank()));
     }
   }
@@ -163,6 +163,8 @@ class Partitioner {
     Tensors inputs = x.inputs();
     if (is_fold(x->op)) {
       use.loops = use.needed_loops();
+      if (x == stage.value || trips(use.loops) == estimate(stage.value.size()))
+        stage.outer_folds.push_back({x, use.index});
       stage.row_axes = std::min(stage.row_axes,
                                 x == stage.value ? x.rank() : static_cast<int>(use.loops.size()));
       Index axes = map(part(inputs[0].shape(), x.rank()),
@@ -248,7 +250,7 @@ class Partitioner {
     // A buffer's size may depend on the symbols that are bound when its epoch starts.
     return is_computed(base->op) && base->op != Op::Copy && !result_.places.contains(base.id()) &&
            epochs_[base.id()] == epochs_[whole.id()] &&
-           (is_private || !overwritten_.contains(buffer));
+           (is_private || !result_.overwritten.contains(buffer));
   }
 
   /// The place that gives the base of `piece` the effect of storing `piece` in `place`.
@@ -271,7 +273,7 @@ class Partitioner {
   std::vector<int> epochs_;                     ///< How many nodes up to each one bind symbols.
   std::unordered_map<NodeId, NodeId> anchors_;  ///< By the last node of the epilogue.
   std::unordered_set<NodeId> inside_epilogues_;
-  std::unordered_set<BufferId> overwritten_;  ///< Those that a scatter updates in place.
+
   int next_variable_ = 256;
   Partition result_;
 };

@@ -38,6 +38,7 @@ struct Stage {
 
   Tensors members{};  ///< All that it computes.
   std::vector<Read> reads{};
+  std::vector<Read> outer_folds{};                ///< Those that run anew for each position.
   std::unordered_map<NodeId, Index> fold_axes{};  ///< The variables that each fold runs over.
 
   bool is_scan() const { return owner == value && value->op == Op::Scan; }
@@ -55,6 +56,7 @@ struct Partition {
   std::unordered_map<NodeId, Place> places;  ///< Of each stored tensor.
   Tensors buffers;                           ///< The tensor that each buffer is.
   std::unordered_set<BufferId> read_by_host;
+  std::unordered_set<BufferId> overwritten;  ///< Those that a scatter updates in place.
 
   sym::Expr offset(const Read& read) const;
 

@@ -10,10 +10,29 @@ namespace braze::schedule {
 
 using loop::Span;
 
+namespace {
+
+/// The stage's product, with each line of an image as a group of its own if that pays. The rows of
+/// a tile then lie at fixed distances, and need no divisions, but the weights are read once a line.
+Product by_lines(const Stage& stage, const Emitter& emitter, const Target& target) {
+  constexpr int64_t kFewestTiles = 4;
+  Product product = *stage.product;
+  Index rows = part(axes_of(stage.shape()), product.group_axes, stage.value.rank() - 1);
+  if (refine(rows, emitter.partition().offsets(stage)).extents.size() < 2) return product;
+  const Dim& line = stage.value.dim(-2);
+  int64_t bytes = estimate(product.depth() * product.columns()) * size_of(stage.value.dtype());
+  bool is_long = !line.is_constant() || line.offset() >= kFewestTiles * product.tile.rows;
+  if (is_long && product.group_axes == 0 && bytes <= target.l2_bytes / 4)
+    product.group_axes = stage.value.rank() - 2;
+  return product;
+}
+
+}  // namespace
+
 void emit_product(Emitter& emitter, const Stage& stage, int threads) {
   constexpr int64_t kFewestTiles = 8;
   loop::Nest& nest = emitter.nest();
-  const Product& product = *stage.product;
+  Product product = by_lines(stage, emitter, nest.target());
   int height = product.tile.rows;
   int64_t row_bytes =
       std::max<int64_t>(estimate(product.depth()), 1) * size_of(stage.value.dtype());
@@ -22,7 +41,8 @@ void emit_product(Emitter& emitter, const Stage& stage, int threads) {
 
   // Threads take rows of their own if there are enough, which then stay in their caches from one
   // kernel to the next. Otherwise they take turns at the panels, so that weights are read once.
-  bool has_weights = base_of(product.contraction.input(1))->op == Op::Constant;
+  bool has_weights = base_of(product.contraction.input(1))->op == Op::Constant &&
+                     product.group_axes == stage.product->group_axes;
   Dim team = ceil_div(threads, max(product.groups(), 1));
   Dim shares = max(min(tiles / kFewestTiles, has_weights ? threads : team),
                    min(ceil_div(team, max(product.panels(), 1)), tiles));
@@ -37,8 +57,9 @@ void emit_product(Emitter& emitter, const Stage& stage, int threads) {
   Index task = pick(emitter.task_in(pick(grid, order)), order);
   sym::Expr number = task[3] * ways + task[2];
   auto emit = [&](const sym::Expr& panel) {
-    emit_panel(emitter, stage,
-               {task[0], Span::all(product.rows()).piece(task[1], size), size, panel, ways});
+    emit_panel(
+        emitter, stage,
+        {product, task[0], Span::all(product.rows()).piece(task[1], size), size, panel, ways});
   };
   nest.when(nest.apply(ScalarOp::Less, {nest.lower(number), nest.lower(product.panels())}),
             [&] { emit(nest.name(nest.lower(number), product.panels())); });
@@ -60,7 +81,7 @@ void emit_chain(Emitter& emitter, const Chain& chain) {
   auto emit_rows = [&](const Stage& stage) {
     if (stage.product) {
       nest.for_each(Span::all(stage.product->panels()), {}, [&](const sym::Expr& panel) {
-        emit_panel(emitter, stage, {task[0], rows, size, panel});
+        emit_panel(emitter, stage, {*stage.product, task[0], rows, size, panel});
       });
       return;
     }

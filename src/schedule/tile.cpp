@@ -1,6 +1,7 @@
 #include "schedule/tile.h"
 
 #include <bit>
+#include "/tmp/w/knob.h"
 
 #include "base/memory.h"
 #include "base/ranges.h"
@@ -21,7 +22,7 @@ class PanelEmitter {
       : emitter_(emitter),
         nest_(emitter.nest()),
         stage_(stage),
-        product_(*stage.product),
+        product_(panel.product),
         contraction_(product_.contraction),
         tile_(product_.tile),
         panel_(panel),
@@ -99,7 +100,6 @@ class PanelEmitter {
     const Span& all = panel_.rows;
     Span tiles{0, ceil_div(all.count, tile_.rows), ceil_div(all.extent, tile_.rows)};
     nest_.for_each(tiles, {}, [&](const sym::Expr& tile) {
-      tile_number_ = tile;
       Span rows = all.piece(tile, tile_.rows);
       sym::Expr rest = all.extent % tile_.rows;
       either(
@@ -143,18 +143,21 @@ class PanelEmitter {
 
   Values sum(const Span& rows, const Values& sums) {
     constexpr int kMostUnrolled = 3;
+
     TileWork work{row_indices(rows),
                   vectors(),
                   depth_.index,
                   stretch_,
                   rows.count == tile_.rows ? kMostUnrolled : 1,
-                  [&](const Index& position, int terms) { prefetch(position, terms); }};
+                  [&](const Index& position, int terms) { prefetch(rows, position, terms); }};
     return accumulate(emitter_, contraction_, work, sums);
   }
 
-  /// Weights come from main memory, so each tile fetches its share of the stretch after this one.
-  void prefetch(const Index& position, int terms) {
-    if (base_of(contraction_.input(1))->op != Op::Constant) return;
+  /// Weights come from main memory, so each row fetches its share of the stretch after this one.
+  void prefetch(const Span& rows, const Index& position, int terms) {
+    constexpr int64_t kFewBytes = 1 << 15;
+    Tensor weights = base_of(contraction_.input(1));
+    if (weights->op != Op::Constant || weights->data.byte_size() <= kFewBytes) return;
     int64_t width = tile_.columns();
     int64_t line = kCacheLine / size_of(contraction_.dtype());
     auto variable = [&](const sym::Expr& x) {
@@ -166,17 +169,20 @@ class PanelEmitter {
     sym::Expr next = (start + length + is_last * (panel_.step - 1) * product_.depth()) * width;
 
     // Two tiles can fetch it all. One alone has enough to do with the stretch that it reads.
-    sym::Expr tiles = max(ceil_div(panel_.rows.count, tile_.rows), 2);
-    sym::Expr share = variable(ceil_div(width, tiles));
-    sym::Expr done = tile_number_ * length + flatten(position, depth_.extents) - start;
+    constexpr int64_t kFixedPoint = 256;
+    int64_t fewest_rows = int64_t{2} * tile_.rows;
+    sym::Expr share = variable(ceil_div(width * kFixedPoint, max(panel_.rows.count, fewest_rows)));
+    sym::Expr begun = variable((rows.first - panel_.rows.first) * length * share / kFixedPoint);
+    sym::Expr pace = variable(ceil_div(rows.count * share, kFixedPoint));
+    sym::Expr ahead = next + begun + (flatten(position, depth_.extents) - start) * pace;
     Index origin = join(row_index(0), Index{columns_.first}, Index(contraction_->number));
-    auto fetch = [&](int64_t at) {
-      emitter_.prefetch(contraction_.input(1), origin, next + done * share + at);
-    };
+    auto fetch = [&](int64_t at) { emitter_.prefetch(contraction_.input(1), origin, ahead + at); };
     fetch(0);
-    // Even a needless prefetch takes a slot for a miss, so many tiles skip the rest.
-    nest_.when(less(nest_.lower(line), nest_.lower(share * terms)), [&] {
-      for (int64_t at = line; 2 * at < terms * width; at += line) fetch(at);
+    int64_t most = terms * width * rows.count.offset() / fewest_rows;
+    if (most <= line) return;
+    // Even a needless prefetch takes a slot for a miss, so many rows skip the rest.
+    nest_.when(less(nest_.lower(line), nest_.lower(pace * terms)), [&] {
+      for (int64_t at = line; at < most; at += line) fetch(at);
     });
   }
 
@@ -231,7 +237,7 @@ class PanelEmitter {
   Span columns_;
   Loops depth_;
   Spans stretch_;  ///< The part of the sum in hand.
-  sym::Expr tile_number_;
+
   Value spilled_;
 };
 

@@ -6,6 +6,7 @@ namespace braze::schedule {
 
 /// Some rows by one panel of columns, in one group of a product.
 struct Panel {
+  const Product& product;
   sym::Expr group;
   loop::Span rows;  ///< The first is a multiple of the tile's height.
   Dim most_rows;

@@ -1,6 +1,7 @@
 #include "schedule/winograd.h"
 
 #include <cmath>
+#include "/tmp/w/knob.h"
 
 #include "base/ranges.h"
 #include "graph/primitives.h"
