@@ -27,6 +27,33 @@ def random_case(seed):
     return builder.finish()
 
 
+def inside(op, model):
+    """The same computation in a region that captures its operands: a branch, or a loop's trip."""
+    graph, helper = model.graph, onnx.helper
+    nodes, outputs = list(graph.node), list(graph.output)
+    names = [output.name + "_outer" for output in outputs]
+    if op == "If":
+        body = helper.make_graph(nodes, "body", [], outputs)
+        nodes = [helper.make_node("If", ["enters"], names, then_branch=body, else_branch=body)]
+    else:
+        header = [helper.make_empty_tensor_value_info(name) for name in ("trip", "goes")]
+        body = helper.make_graph(nodes, "body", header, [header[1], *outputs])
+        stacked = [output.name + "_stacked" for output in outputs]
+        nodes = [
+            helper.make_node("Constant", [], ["last"], value_int=1),
+            helper.make_node("Constant", [], ["trips"], value_int=2),
+            helper.make_node("Loop", ["trips", "enters"], stacked, body=body),
+            *(
+                helper.make_node("Gather", [x, "last"], [y])
+                for x, y in zip(stacked, names, strict=True)
+            ),
+        ]
+    inputs = [*graph.input, helper.make_tensor_value_info("enters", onnx.TensorProto.BOOL, [])]
+    outputs = map(helper.make_empty_tensor_value_info, names)
+    outer = helper.make_graph(nodes, "outer", inputs, outputs, graph.initializer)
+    return helper.make_model(outer, opset_imports=model.opset_import)
+
+
 def second_opinion(model, feeds):
     options = onnxruntime.SessionOptions()
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
@@ -47,9 +74,12 @@ def agrees(got, wanted, error):
 @pytest.mark.parametrize("seed", SEEDS)
 def test_random_graph(seed):
     model, feeds, outputs = random_case(seed)
-    print(onnx.printer.to_text(model), {name: x.shape for name, x in feeds.items()})
+    region = {3: "If", 4: "Loop"}.get(seed % 5)
+    tested = inside(region, model) if region else model
+    print(onnx.printer.to_text(tested), {name: x.shape for name, x in feeds.items()})
     options = braze.SessionOptions(intra_op_num_threads=1 + seed % 2)
-    results = braze.InferenceSession(model.SerializeToString(), options).run(None, feeds)
+    session = braze.InferenceSession(tested.SerializeToString(), options)
+    results = session.run(None, feeds | {"enters": True} if region else feeds)
     for i, (got, output) in enumerate(zip(results, outputs, strict=True)):
         if not agrees(got, output.array, output.error):
             print(output.name, "is", got, "but the reference evaluator has", output.array)
