@@ -34,12 +34,40 @@ std::optional<Dim> unify(Graph& graph, const Dim& a, const Dim& b, bool must) {
   return simple;
 }
 
+/// The size that `sizes` broadcast to: the largest, or 0 if one is.
+Dim joint_size(Shape sizes) {
+  std::ranges::sort(sizes, {}, &Dim::hash);
+  return std::accumulate(sizes.begin() + 1, sizes.end(), sizes[0], sym::max) *
+         std::accumulate(sizes.begin(), sizes.end(), Dim(1), sym::min);
+}
+
+void collect_maximands(const Dim& size, Shape& found) {
+  const sym::Atom* atom = size.atom();
+  if (!atom || atom->kind != sym::Atom::Kind::Max) return void(position_in(found, size));
+  collect_maximands(atom->a, found);
+  collect_maximands(atom->b, found);
+}
+
+/// Undoes `joint_size`, so that a chain of broadcasts does not nest it ever deeper.
+Shape sources_of(const Dim& size) {
+  if (size.terms().size() != 1) return {size};
+  for (const sym::AtomPtr& factor : size.terms()[0].factors) {
+    Shape sources;
+    collect_maximands(Dim(factor), sources);
+    if (sources.size() > 1 && joint_size(sources) == size) return sources;
+  }
+  return {size};
+}
+
 Dim broadcast_sizes(Graph& graph, const Dim& a, const Dim& b) {
   if (a == b || b == 1) return a;
   if (a == 1) return b;
   if (auto size = unify(graph, a, b, differ(a, 1) && differ(b, 1))) return *size;
   require_equal(graph, (a - 1) * (b - 1) * (a - b), 0, kMismatch, {a, b});
-  return differ(a, 1) ? a : differ(b, 1) ? b : sym::max(a, b) * sym::min(sym::min(a, b), 1);
+  if (differ(a, 1) || differ(b, 1)) return differ(a, 1) ? a : b;
+  Shape sources = sources_of(a);
+  for (const Dim& source : sources_of(b)) position_in(sources, source);
+  return joint_size(sources);
 }
 
 /// Where position `i` of an axis of size `to` reads one of size `from`.

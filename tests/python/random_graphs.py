@@ -9,6 +9,7 @@ import random
 from dataclasses import dataclass
 
 import numpy as np
+import onnxruntime
 from onnx import helper, numpy_helper
 from onnx.reference import ReferenceEvaluator
 
@@ -41,6 +42,33 @@ def type_code(dtype):
 
 def magnitude(array):
     return float(np.abs(array[np.isfinite(array)].astype(float)).max(initial=0))
+
+
+def second_opinion(model, feeds):
+    options = onnxruntime.SessionOptions()
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    options.intra_op_num_threads = 1
+    options.log_severity_level = 4
+    return onnxruntime.InferenceSession(model.SerializeToString(), options).run(None, feeds)
+
+
+def to_model(nodes, inputs, outputs, constants=()):
+    declared = map(helper.make_empty_tensor_value_info, outputs)
+    graph = helper.make_graph(nodes, "random", inputs, declared, constants)
+    return helper.make_model(graph, opset_imports=[helper.make_opsetid("", OPSET)], ir_version=10)
+
+
+def results_of(node, arrays):
+    if node.op_type == "AveragePool":
+        # The reference evaluator counts what a window reaches past the padding.
+        constants = [numpy_helper.from_array(x, name) for name, x in arrays.items()]
+        return second_opinion(to_model([node], [], node.output, constants), {})
+    with np.errstate(all="ignore"):
+        results = ReferenceEvaluator(node, opsets={"": OPSET}).run(None, arrays)
+    if node.op_type.startswith("Reduce"):
+        # NumPy widens the sums of narrow integers.
+        return [np.asarray(results[0]).astype(arrays[node.input[0]].dtype)]
+    return results
 
 
 class Builder(random.Random):
@@ -115,12 +143,8 @@ class Builder(random.Random):
         """Adds a node that multiplies the errors of its inputs by at most `gain`."""
         names = [self.name() for _ in range(outputs)]
         node = helper.make_node(op, [x.name if x else "" for x in inputs], names, **attributes)
-        given = {x.name: x for x in inputs if x}
         try:
-            with np.errstate(all="ignore"):
-                arrays = ReferenceEvaluator(node, opsets={"": OPSET}).run(
-                    None, {name: x.array for name, x in given.items()}
-                )
+            arrays = results_of(node, {x.name: x.array for x in inputs if x})
         except Exception as error:
             raise RejectedError from error
         values = [Value(n, np.asarray(array)) for n, array in zip(names, arrays, strict=True)]
@@ -148,11 +172,5 @@ class Builder(random.Random):
         """The model, its feeds, and its outputs: the results that no node uses, and a few more."""
         used = {name for node in self.nodes for name in node.input}
         outputs = [x for x in self.results if x.name not in used or self.random() < 0.1]
-        declared = [
-            helper.make_tensor_value_info(x.name, type_code(x.dtype), None) for x in outputs
-        ]
-        graph = helper.make_graph(self.nodes, "random", self.inputs, declared, self.constants)
-        model = helper.make_model(
-            graph, opset_imports=[helper.make_opsetid("", OPSET)], ir_version=10
-        )
+        model = to_model(self.nodes, self.inputs, [x.name for x in outputs], self.constants)
         return model, {x.name: self.feeds[x.name] for x in self.inputs}, outputs

@@ -8,9 +8,8 @@ import os
 
 import numpy as np
 import onnx
-import onnxruntime
 import pytest
-from random_graphs import Builder
+from random_graphs import Builder, second_opinion
 from recipes import RECIPES
 
 import braze
@@ -52,14 +51,6 @@ def inside(op, model):
     outputs = map(helper.make_empty_tensor_value_info, names)
     outer = helper.make_graph(nodes, "outer", inputs, outputs, graph.initializer)
     return helper.make_model(outer, opset_imports=model.opset_import)
-
-
-def second_opinion(model, feeds):
-    options = onnxruntime.SessionOptions()
-    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-    options.intra_op_num_threads = 1
-    options.log_severity_level = 4
-    return onnxruntime.InferenceSession(model.SerializeToString(), options).run(None, feeds)
 
 
 def agrees(got, wanted, error):

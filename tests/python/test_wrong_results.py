@@ -260,7 +260,7 @@ def test_an_index_out_of_range_is_never_clamped(evaluate, indices):
 
 
 def test_an_index_into_an_empty_axis(evaluate):
-    with pytest.raises(braze.Error, match="index .*out of range"):
+    with pytest.raises(braze.Error, match=r"index .*out of range"):
         evaluate("y = Gather(x, z)", x=small_integers(0, 2), z=[0, 0])
 
 
@@ -292,6 +292,13 @@ def test_an_open_size_may_be_one_or_zero_on_any_run():
         assert_array_equal(s.run(None, {"x": x, "z": z})[0], x + z, strict=True)
     with pytest.raises(braze.Error, match="cannot broadcast"):
         s.run(None, {"x": normal(2, 3), "z": normal(2, 4)})
+
+
+def test_a_long_chain_of_broadcasts_that_broke_a_guess():
+    chain = " ".join(f"v{i + 1} = Add(v{i}, {'xzw'[i % 3]})" for i in range(60))
+    s = session(f"(float[a] x, float[b] z, float[c] w) => (v60) {{ v0 = Neg(z) {chain} }}")
+    x, z, w = small_integers(1), small_integers(5), 2 * small_integers(1)
+    assert_array_equal(s.run(None, {"x": x, "z": z, "w": w})[0], 20 * (x + z + w) - z)
 
 
 def test_squeeze_without_axes_follows_each_runs_sizes():
