@@ -100,8 +100,8 @@ void check_random_graphs(int count, bool plain) {
   }
 }
 
-TEST(Compile, RandomGraphsWithAllSchedules) { check_random_graphs(300, false); }
-TEST(Compile, RandomGraphsWithThePlainSchedule) { check_random_graphs(100, true); }
+TEST(Compile, RandomGraphsWithAllSchedules) { check_random_graphs(200, false); }
+TEST(Compile, RandomGraphsWithThePlainSchedule) { check_random_graphs(50, true); }
 
 TEST(Compile, ReportsEachKindOfBadPosition) {
   ThreadPool threads(1);

@@ -63,7 +63,8 @@ Value multiply(Draft& d, Value a, Value b) {
 }
 
 Dim width_for(Draft& d, const Dim& products_for_each) {
-  for (Dim size : {d.context.is_trained ? d.random.of({48, 256, 261}) : d.size(), Dim(20)}) {
+  for (Dim size :
+       {d.context.is_trained ? d.random.of({48, 256, 261, 272}) : d.size(), Dim(36), Dim(20)}) {
     if (d.largest(size * products_for_each) <= kMostProducts) return size;
   }
   return 2;
@@ -71,8 +72,9 @@ Dim width_for(Draft& d, const Dim& products_for_each) {
 
 Value matmul(Draft& d) {
   Value a = activations(d, d.random.of({1, 2, 2, 3, 3, 4}));
-  if (d.context.is_trained && d.random.one_in(2)) {
-    a = d.leaf({DType::F32, {d.random.between(1, 3), d.size(), d.random.between(128, 133)}},
+  if (d.context.is_trained && !d.random.one_in(4)) {
+    Dim rows = d.context.sizes.empty() ? Dim(d.random.between(16, 40)) : d.context.sizes[0];
+    a = d.leaf({DType::F32, {d.random.between(1, 2), rows, d.random.between(128, 133)}},
                content(d));
   }
   Shape batch = a.rank() > 2 && d.random.one_in(3) ? part(a.shape(), 0, a.rank() - 2) : Shape{};
@@ -112,7 +114,7 @@ Value windows(Draft& d, Value x, double padding) {
 
 Value convolution(Draft& d) {
   Value x = activations(d, d.random.of({3, 4, 4, 4}));
-  if (d.context.is_trained && d.random.one_in(2)) {
+  if (d.context.is_trained && !d.random.one_in(4)) {
     Shape image = d.random.one_in(3) ? Shape{d.size()}
                                      : Shape{d.random.between(5, 12), d.random.between(5, 12)};
     x = d.leaf({DType::F32, join(Shape{d.random.between(1, 2), d.random.of({24, 32, 35})}, image)},

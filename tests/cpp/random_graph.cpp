@@ -10,7 +10,8 @@ namespace braze::test {
 void take_steps(Draft& d, int count) {
   constexpr int64_t kMostElements = 60000;
   while (count > 0) {
-    bool is_layer = d.random.one_in(d.context.is_large ? 2 : 8);
+    bool is_layer =
+        d.random.one_in(d.context.is_large ? 2 : 8) || (d.context.is_trained && d.pool.empty());
     auto steps = is_layer              ? layer_steps()
                  : d.random.one_in(12) ? control_steps()
                                        : primitive_steps();
@@ -27,7 +28,7 @@ void take_steps(Draft& d, int count) {
 RandomGraph::RandomGraph(uint64_t seed) : context_{Random(seed)} {
   Draft d(graph_, context_, false);
   context_.is_large = d.random.one_in(2);
-  context_.is_trained = context_.is_large && d.random.one_in(4);
+  context_.is_trained = context_.is_large && d.random.one_in(3);
   for (int i = d.random.below(3); i > 0; --i) {
     Dim size = context_.sizes.emplace_back(graph_.new_symbol());
     d.set_largest(size, context_.is_large ? 40 : 9);
@@ -57,8 +58,12 @@ std::vector<Array> RandomGraph::draw_inputs() {
   });
   return map(graph_.inputs(), [&](NodeId id) {
     const Node& input = graph_[id];
-    return random_array(random, input.type.dtype, evaluate(input.type.shape, symbols),
-                        context_.inputs[input.number]);
+    Array x = random_array(random, input.type.dtype, evaluate(input.type.shape, symbols),
+                           context_.inputs[input.number]);
+    // A NaN reaches the same elements in any order of summation, so the bounds hold for the rest.
+    if (is_float(x.dtype()) && x.size() > 1 && random.one_in(10))
+      Scalar::real(x.dtype(), NAN).store(x, random.below(x.size()));
+    return x;
   });
 }
 
