@@ -26,7 +26,6 @@ else
 endif
 
 test: build .venv/group-test
-	ninja -C build -j $(JOBS) braze_tests
 	@ninja -C build -j $(JOBS) braze_tests
 	ctest --test-dir build --output-on-failure -j $(JOBS)
 	"$(BIN)/pytest" -q -n $(JOBS)

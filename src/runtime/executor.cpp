@@ -1,6 +1,5 @@
 #include "runtime/executor.h"
 
-#include "/tmp/w/knob.h"
 #include "base/error.h"
 #include "base/mapped_file.h"
 #include "base/memory.h"

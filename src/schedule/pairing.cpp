@@ -1,7 +1,6 @@
 #include "schedule/pairing.h"
 
 #include <limits>
-#include "/tmp/w/knob.h"
 
 #include "base/ranges.h"
 #include "graph/primitives.h"

@@ -1,7 +1,6 @@
 #include "schedule/tile.h"
 
 #include <bit>
-#include "/tmp/w/knob.h"
 
 #include "base/memory.h"
 #include "base/ranges.h"

@@ -1,7 +1,6 @@
 #include "schedule/winograd.h"
 
 #include <cmath>
-#include "/tmp/w/knob.h"
 
 #include "base/ranges.h"
 #include "graph/primitives.h"
