@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <cstdio>
 #include <cstring>
 
 #include "base/error.h"
@@ -30,6 +31,18 @@ MappedFile map_file(const std::filesystem::path& path) {
   close(file);
   require(start != MAP_FAILED, "cannot map {}: {}", path.string(), std::strerror(cause));
   return {{static_cast<const std::byte*>(start), length}, {start, Unmap{length}}};
+}
+
+std::optional<MappedFile> map_copy(std::span<const std::byte> bytes) {
+  std::unique_ptr<FILE, int (*)(FILE*)> file(std::tmpfile(), std::fclose);
+  size_t length = bytes.size();
+  if (!file || std::fwrite(bytes.data(), 1, length, file.get()) != length ||
+      std::fflush(file.get()) != 0)
+    return {};
+  void* start = mmap(nullptr, length, PROT_READ, MAP_PRIVATE, fileno(file.get()), 0);
+  if (start == MAP_FAILED) return {};
+  return MappedFile{{static_cast<const std::byte*>(start), length},
+                    {start, [length](void* at) { munmap(at, length); }}};
 }
 
 bool is_mapped_file(const std::shared_ptr<const void>& owner) {

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <span>
 
 namespace braze {
@@ -15,6 +16,11 @@ struct MappedFile {
 
 MappedFile map_file(const std::filesystem::path& path);
 
+/// A copy of `bytes` in a nameless temporary file, if there is room for one. Its pages take up
+/// memory only while they are in use.
+std::optional<MappedFile> map_copy(std::span<const std::byte> bytes);
+
+/// Whether `owner` came from `map_file`.
 bool is_mapped_file(const std::shared_ptr<const void>& owner);
 
 /// Lets the system take back the pages under `bytes`, if `owner` is a mapped file's. They are read

@@ -79,10 +79,36 @@ Array move_out(const Array& from, const Allocator& allocate) {
   return to;
 }
 
+/// The large constants that are only looked up in, each moved to a file of its own. A run touches
+/// little of an embedding table, so most of it need never be in memory.
+std::unordered_map<NodeId, Array> move_tables_out(const Graph& graph,
+                                                  const std::vector<NodeId>& constants) {
+  constexpr int64_t kSmallestTable = 32 << 20;
+  std::vector<bool> is_streamed(graph.size());
+  std::vector<bool> live = live_nodes(graph);
+  for (NodeId id = 0; id < graph.size(); ++id) {
+    if (!live[id]) continue;
+    for (NodeId input : part(graph[id].inputs, graph[id].op == Op::Gather ? 1 : 0))
+      is_streamed[input] = true;
+  }
+  std::unordered_map<NodeId, Array> tables;
+  for (NodeId id : constants) {
+    const Array& data = graph[id].data;
+    if (is_streamed[id] || data.byte_size() < kSmallestTable || !is_mapped_file(data.owner()))
+      continue;
+    std::optional<MappedFile> file = map_copy(data.bytes());
+    release_pages(data.owner(), data.bytes());
+    if (file) tables[id] = Array(data.dtype(), data.shape(), file->bytes.data(), file->owner);
+  }
+  return tables;
+}
+
 }  // namespace
 
 std::unique_ptr<Graph> precompute(const Graph& source, const GraphRunner& run) {
   std::vector<NodeId> wanted = read_at_run_time(source);
+  std::unordered_map<NodeId, Array> values = move_tables_out(source, wanted);
+  std::erase_if(wanted, [&](NodeId id) { return values.contains(id); });
   int64_t bytes = 0;
   for (NodeId id : wanted) bytes += round_up(size_of(source[id].type), kCacheLine);
   std::shared_ptr<std::byte> pages = allocate_pages(bytes);
@@ -93,7 +119,6 @@ std::unique_ptr<Graph> precompute(const Graph& source, const GraphRunner& run) {
     return array;
   };
 
-  std::unordered_map<NodeId, Array> values;
   std::vector<NodeId> computed;
   for (NodeId id : wanted) {
     if (source[id].op == Op::Constant) {
