@@ -17,7 +17,7 @@ bool ensure_fits(Graph& graph, const Expr& x, DType dtype) {
   if (fits(x, dtype)) return true;
   if (dtype != DType::I32 || has_index(x) || x.is_constant()) return false;
   if (estimate(x) < -kRoomToSpare || estimate(x) > kRoomToSpare) return false;
-  for (auto [low, high] : {std::pair<Expr, Expr>{INT32_MIN, x}, {x, INT32_MAX}}) {
+  for (const auto& [low, high] : {std::pair<Expr, Expr>{INT32_MIN, x}, {x, INT32_MAX}}) {
     SizeCheck check{low, SizeCheck::Relation::LessEqual, high, "the size {} overflows i32", {x}};
     if (!proves_le(low, high)) prim::make(graph, {.op = Op::Check, .check = check});
   }

@@ -117,17 +117,18 @@ std::string Node::string_attr(std::string_view name, std::string_view fallback) 
   return has(name) ? attr<std::string>(name) : std::string(fallback);
 }
 
-Extents Node::ints_attr(std::string_view name, Extents fallback) const {
-  return has(name) ? attr<Extents>(name) : std::move(fallback);
+Extents Node::ints_attr(std::string_view name, const Extents& fallback) const {
+  return has(name) ? attr<Extents>(name) : fallback;
 }
 
-std::vector<float> Node::floats_attr(std::string_view name, std::vector<float> fallback) const {
-  return has(name) ? attr<std::vector<float>>(name) : std::move(fallback);
+std::vector<float> Node::floats_attr(std::string_view name,
+                                     const std::vector<float>& fallback) const {
+  return has(name) ? attr<std::vector<float>>(name) : fallback;
 }
 
 std::vector<std::string> Node::strings_attr(std::string_view name,
-                                            std::vector<std::string> fallback) const {
-  return has(name) ? attr<std::vector<std::string>>(name) : std::move(fallback);
+                                            const std::vector<std::string>& fallback) const {
+  return has(name) ? attr<std::vector<std::string>>(name) : fallback;
 }
 
 DType Node::dtype_attr(std::string_view name, DType fallback) const {

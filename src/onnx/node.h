@@ -71,10 +71,11 @@ class Node {
   bool flag(std::string_view name, bool fallback = false) const;
   float float_attr(std::string_view name, float fallback) const;
   std::string string_attr(std::string_view name, std::string_view fallback) const;
-  Extents ints_attr(std::string_view name, Extents fallback = {}) const;
-  std::vector<float> floats_attr(std::string_view name, std::vector<float> fallback = {}) const;
+  Extents ints_attr(std::string_view name, const Extents& fallback = {}) const;
+  std::vector<float> floats_attr(std::string_view name,
+                                 const std::vector<float>& fallback = {}) const;
   std::vector<std::string> strings_attr(std::string_view name,
-                                        std::vector<std::string> fallback = {}) const;
+                                        const std::vector<std::string>& fallback = {}) const;
   DType dtype_attr(std::string_view name, DType fallback) const;
   const GraphDef& subgraph(std::string_view name) const;
 

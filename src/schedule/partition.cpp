@@ -2,6 +2,8 @@
 // node is wanted at, and inside which loops.
 #include "schedule/partition.h"
 
+#include <utility>
+
 #include "base/ranges.h"
 #include "schedule/epilogue.h"
 #include "schedule/loops.h"
@@ -69,7 +71,8 @@ class Partitioner {
 
   Partition run() && {
     for (NodeId id = graph_.size() - 1; id >= 0; --id) {
-      if (live_[id] && !is_run_by_host(graph_[id].op)) visit({&graph_, id}, std::move(uses_[id]));
+      if (live_[id] && !is_run_by_host(graph_[id].op))
+        visit({&graph_, id}, std::exchange(uses_[id], {}));
     }
     std::ranges::reverse(result_.stages);
     for (Stage& stage : result_.stages)

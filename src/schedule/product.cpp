@@ -35,9 +35,8 @@ Tile choose_tile(const Dim& rows, const Dim& columns, const Node& contraction,
     // A pair needs two of each, and room for its two sums.
     int operands = contraction.is_paired ? 2 * (vectors + 1) + 2 : vectors + 1;
     int most = std::min(kMostRows, (target.vector_registers - operands) / vectors);
-    int64_t width = int64_t{vectors} * lanes;
-    double panels = columns.is_constant() ? static_cast<double>((n + width - 1) / width)
-                                          : static_cast<double>(n) / static_cast<double>(width) + 1;
+    double panels = static_cast<double>(n) / (vectors * lanes);
+    panels = columns.is_constant() ? std::ceil(panels) : panels + 1;
     for (int height = 1; height <= std::min<int64_t>(most, m); ++height) {
       double tiles = static_cast<double>(m) / height;
       double cycles = tiles * step_cycles(height, vectors);
