@@ -14,6 +14,22 @@ namespace {
 
 using namespace nb::literals;
 
+/// Python ends a daemon thread that wants the GIL during shutdown by unwinding it, which would
+/// abort the process here. Such a thread waits for the exit instead.
+class WithoutGil {
+ public:
+  ~WithoutGil() {
+    try {
+      PyEval_RestoreThread(state_);
+    } catch (...) {
+      while (true) pause();
+    }
+  }
+
+ private:
+  PyThreadState* state_ = PyEval_SaveThread();
+};
+
 /// Lets Ctrl-C end a long run. Python handles signals on the main thread alone.
 void check_signals() {
   if (gettid() != getpid()) return;
@@ -55,7 +71,7 @@ nb::list run(const Session& session, nb::handle output_names, nb::handle input_f
 
   std::vector<Value> values;
   {
-    nb::gil_scoped_release others_may_run;
+    WithoutGil others_may_run;
     values = session.run(std::move(feeds), names, kOptions);
   }
   nb::list results;
@@ -100,14 +116,14 @@ void define(nb::module_& module) {
           "__init__",
           [](Session* self, const nb::bytes& model, int threads, const std::string& target) {
             std::span bytes(static_cast<const std::byte*>(model.data()), model.size());
-            nb::gil_scoped_release others_may_run;
+            WithoutGil others_may_run;
             new (self) Session(bytes, nullptr, {threads, target});
           },
           nb::keep_alive<1, 2>())
       .def("__init__",
            [](Session* self, const std::filesystem::path& model, int threads,
               const std::string& target) {
-             nb::gil_scoped_release others_may_run;
+             WithoutGil others_may_run;
              new (self) Session(model, {threads, target});
            })
       .def("run", run, "output_names"_a.none(), "input_feed"_a, "run_options"_a.none() = nb::none(),

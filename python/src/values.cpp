@@ -191,13 +191,13 @@ nb::object to_python(const Value& value) {
     case Form::Sequence: {
       nb::list tensors;
       for (const Array& part : parts) tensors.append(from_array(part));
-      return std::move(tensors);
+      return tensors;
     }
     case Form::Maps: {
       nb::list keys = to_list(parts[0]);
       nb::list maps;
       for (nb::handle row : to_list(parts[1])) maps.append(zip(keys, nb::borrow<nb::list>(row)));
-      return std::move(maps);
+      return maps;
     }
   }
   return nb::none();

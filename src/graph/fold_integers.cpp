@@ -65,7 +65,8 @@ std::optional<Exprs> move_elements(const Graph& graph, Node node,
   for (size_t i = 0; i < inputs.size(); ++i) {
     std::optional<Extents> values = to_extents(inputs[i]);
     if (i < moved) {
-      std::iota(values.emplace(inputs[i].size()).begin(), values->end(), std::ssize(pool));
+      values.emplace(inputs[i].size());
+      std::iota(values->begin(), values->end(), std::ssize(pool));
       pool = join(std::move(pool), inputs[i]);
     }
     if (!values) return {};
