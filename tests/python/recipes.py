@@ -339,7 +339,7 @@ def pool(g):
     attributes = window(g, x)
     if "pads" not in attributes or x.size > 500:
         g.node("GlobalAveragePool", x, rounds=True)
-    elif g.flag():
+    elif g.flag() and attributes["strides"] != [1]:  # There the reference evaluator drops the pads.
         g.node("MaxPool", x, ceil_mode=g.flag(), **attributes)
     else:
         attributes |= {"ceil_mode": g.flag(), "count_include_pad": g.flag()}
