@@ -45,6 +45,7 @@ class FunctionEmitter {
       case Opcode::Constant: return constant(it, it.number);
       case Opcode::Lanes: return ir_.CreateStepVector(register_type(ir_, it.dtype, it.lanes));
       case Opcode::Task: return function_->getArg(1);
+      case Opcode::Previous: return function_->getArg(3);
       case Opcode::Size: return argument(ir_.getInt64Ty(), kernel_.buffer_count + it.number);
       case Opcode::Buffer: return argument(ir_.getPtrTy(), it.number);
       case Opcode::Scratch: return function_->getArg(2);
@@ -184,7 +185,8 @@ llvm::Function* emit_function(llvm::Module& module, const std::string& name,
                               const loop::Kernel& kernel) {
   llvm::IRBuilder<> types(module.getContext());
   auto* signature = llvm::FunctionType::get(
-      types.getVoidTy(), {types.getPtrTy(), types.getInt64Ty(), types.getPtrTy()}, false);
+      types.getVoidTy(),
+      {types.getPtrTy(), types.getInt64Ty(), types.getPtrTy(), types.getInt64Ty()}, false);
   auto* function = llvm::Function::Create(signature, llvm::Function::ExternalLinkage, name, module);
   function->setDoesNotThrow();
   FunctionEmitter(function, kernel).emit();

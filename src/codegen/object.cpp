@@ -110,7 +110,8 @@ std::vector<ObjectCode> compile_kernels(std::span<const loop::Kernel> kernels, c
   size_t count = (kernels.size() + kKernelsPerUnit - 1) / kKernelsPerUnit;
   std::vector<ObjectCode> objects(count);
   std::vector<std::exception_ptr> failures(count);
-  threads.run(static_cast<int64_t>(count), [&](size_t unit, int) {
+  threads.run(static_cast<int64_t>(count), [&](const ThreadPool::Task& task) {
+    size_t unit = task.number;
     try {
       auto chosen = filter(all_of(kernels), [&](size_t kernel) { return kernel % count == unit; });
       std::string object =

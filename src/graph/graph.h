@@ -27,9 +27,9 @@ enum class Op : uint8_t {
   Contract,  ///< The sum over the last `number` axes of the product of two inputs of one shape.
   Scan,      ///< The running fold with `scalar` along axis `number`, up to and including `i`.
 
-  /// Only compiled code has this. It applies the matrix `data` along each of the last `number` axes
-  /// of (batch..., blocks..., channels, terms...), and lays the blocks' results side by side, as
-  /// (batch..., places..., channels). The last block along an axis may be cut short.
+  /// Only compiled code has this. It applies the matrix `data` along each of the first `number`
+  /// axes of (terms..., blocks..., channels). Each result goes to `index`, which is written over
+  /// those axes, or nowhere if that is past the end.
   Transform,
 
   Gather,   ///< Input 0 at the position that the other inputs, one for each axis, hold at `i`.

@@ -21,6 +21,7 @@ std::string attributes(const Node& node) {
     case Op::Iota:
     case Op::Sizes:
     case Op::View:
+    case Op::Transform:
     case Op::Assemble: return fmt::format(" [{}]", fmt::join(node.index, ", "));
     case Op::Input:
     case Op::Reduce:

@@ -60,8 +60,8 @@ class Verifier {
         expect(count() == 1 && input(0) == type_, "not one input of its type");
         return expect(0 <= node_.number && node_.number < std::ssize(type_.shape), "a bad axis");
       case Op::Transform:
-        return expect(count() == 1 && input(0).shape.size() == type_.shape.size() + node_.number,
-                      "not one input of blocks");
+        return expect(count() == 1 && node_.index.size() == type_.shape.size(),
+                      "not one input, and a position for each axis");
       case Op::Gather: return positions(1, type_.shape);
       case Op::Scatter:
         if (node_.scalar) combines(node_.scalar);

@@ -11,6 +11,7 @@ enum class Opcode : uint8_t {
   Constant,  ///< The bits `number` in each lane.
   Lanes,     ///< 0, 1, 2 and so on.
   Task,      ///< The number of the task to do.
+  Previous,  ///< That of the task that last had the scratch memory in this launch, or -1.
   Size,      ///< The launch's size `number`.
   Buffer,    ///< A pointer to the launch's buffer `number`.
   Scratch,   ///< A pointer to the thread's scratch memory.

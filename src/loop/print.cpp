@@ -14,6 +14,7 @@ std::string head(const Instruction& it) {
     case Opcode::Constant: return to_string(Scalar{it.dtype, static_cast<uint64_t>(it.number)});
     case Opcode::Lanes: return "lanes";
     case Opcode::Task: return "task";
+    case Opcode::Previous: return "previous";
     case Opcode::Size: return fmt::format("size {}", it.number);
     case Opcode::Buffer: return fmt::format("buffer {}", it.number);
     case Opcode::Scratch: return "scratch";

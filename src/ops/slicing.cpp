@@ -46,6 +46,29 @@ Shape padded_shape(Tensor x, const Shape& before, const Shape& after) {
 }
 
 /// Where `i`, which may lie outside an axis of `size`, reads it.
+/// `x` inside padding that `make_slab(shape, corner)` gives. The two slabs of each axis span the
+/// earlier axes inside their padding, and the later ones whole.
+Tensor surround(Tensor x, const Shape& front, const Shape& back,
+                const std::function<Tensor(const Shape&, const Index&)>& make_slab) {
+  Shape shape = padded_shape(x, front, back);
+  Tensors pieces{x};
+  std::vector<Index> corners{front};
+  Shape slab = shape;
+  Index corner(x.rank());
+  for (int axis = 0; axis < x.rank(); ++axis) {
+    using Side = std::pair<Dim, Dim>;
+    for (const Side& side : {Side(0, front[axis]), Side(shape[axis] - back[axis], back[axis])}) {
+      std::tie(corner[axis], slab[axis]) = side;
+      if (slab[axis] == 0) continue;
+      pieces.push_back(make_slab(slab, corner));
+      corners.push_back(corner);
+    }
+    corner[axis] = front[axis];
+    slab[axis] = x.dim(axis);
+  }
+  return prim::assemble(shape, pieces, corners);
+}
+
 sym::Expr fold_into(const sym::Expr& i, const Dim& size, Border border) {
   switch (border) {
     case Border::Edge: return sym::clamp(i, 0, size - 1);
@@ -167,29 +190,14 @@ Tensor stack(const Tensors& tensors, int axis) {
 Tensor pad(Tensor x, const Shape& before, const Shape& after, const Operand& value) {
   Shape front = growth(x, before);
   Shape back = growth(x, after);
-  Shape shape = padded_shape(x, front, back);
-  if (shape == x.shape()) return crop(x, before, after);
+  if (padded_shape(x, front, back) == x.shape()) return crop(x, before, after);
   Tensor filler = reshape(value.like(x), {});
   require(filler.dtype() == x.dtype(), "cannot pad {} with {}", x.type(), filler.type());
 
-  // The two slabs of each axis span the earlier axes inside their padding, and the later ones
-  // whole.
-  Tensors pieces{x};
-  std::vector<Index> corners{front};
-  Shape slab = shape;
-  Index corner(x.rank());
-  for (int axis = 0; axis < x.rank(); ++axis) {
-    using Side = std::pair<Dim, Dim>;
-    for (const Side& side : {Side(0, front[axis]), Side(shape[axis] - back[axis], back[axis])}) {
-      std::tie(corner[axis], slab[axis]) = side;
-      if (slab[axis] == 0) continue;
-      pieces.push_back(prim::fill(filler, slab));
-      corners.push_back(corner);
-    }
-    corner[axis] = front[axis];
-    slab[axis] = x.dim(axis);
-  }
-  return crop(prim::assemble(shape, pieces, corners), before, after);
+  auto slab = [&](const Shape& sizes, const Index& /*corner*/) {
+    return prim::fill(filler, sizes);
+  };
+  return crop(surround(x, front, back, slab), before, after);
 }
 
 Tensor pad_with_border(Tensor x, const Shape& before, const Shape& after, Border border) {
@@ -197,14 +205,18 @@ Tensor pad_with_border(Tensor x, const Shape& before, const Shape& after, Border
   Shape back = growth(x, after);
   x = crop(x, before, after);
   Shape shape = padded_shape(x, front, back);
-  Index index = axes_of(shape);
-  for (int axis = 0; axis < x.rank(); ++axis) {
-    if (shape[axis] == x.dim(axis)) continue;
+  auto is_padded = [&](int axis) { return shape[axis] != x.dim(axis); };
+  for (int axis : filter(interval(0, x.rank()), is_padded)) {
     require_at_most(x.graph(), sym::min(shape[axis], 1), x.dim(axis),
                     "axis {} is empty, so it has no border to pad with", {axis});
-    index[axis] = fold_into(index[axis] - front[axis], x.dim(axis), border);
   }
-  return prim::view(x, shape, index);
+  return surround(x, front, back, [&](const Shape& sizes, const Index& corner) {
+    Index index = axes_of(sizes);
+    for (int axis : filter(interval(0, x.rank()), is_padded)) {
+      index[axis] = fold_into(index[axis] + corner[axis] - front[axis], x.dim(axis), border);
+    }
+    return prim::view(x, sizes, index);
+  });
 }
 
 Tensor tril(Tensor x, const sym::Expr& k) {

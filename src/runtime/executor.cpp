@@ -167,15 +167,16 @@ void Executor::launch(const step::Launch& launch, Frame& frame) {
     return *reinterpret_cast<Fault*>(frame.scratch + thread * frame.scratch_stride);
   };
   auto work = [kernel = kernels_[launch.kernel], arguments = frame.arguments.data(),
-               scratch = frame.scratch, stride = frame.scratch_stride](int64_t task, int thread) {
-    kernel(arguments, task, scratch + thread * stride);
+               scratch = frame.scratch,
+               stride = frame.scratch_stride](const ThreadPool::Task& task) {
+    kernel(arguments, task.number, scratch + task.thread * stride, task.previous);
   };
   for (int thread = 0; thread < watched; ++thread) fault(thread).site = 0;
   timed(
       &launch,
       [&] {
         if (is_threaded) return threads_.run(tasks, std::ref(work));
-        for (int64_t task = 0; task < tasks; ++task) work(task, 0);
+        for (int64_t task = 0; task < tasks; ++task) work({task, task - 1, 0});
       },
       [&] { return KernelTime{launch.name, launch.sources, 0, flops, bytes}; });
   for (int thread = 0; thread < watched; ++thread) {

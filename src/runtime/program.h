@@ -29,8 +29,10 @@ struct Fault {
   int64_t extent;
 };
 
-/// Does one task. `arguments` holds the launch's buffers and then its sizes.
-using KernelFunction = void (*)(const int64_t* arguments, int64_t task, std::byte* scratch);
+/// Does one task. `arguments` holds the launch's buffers and then its sizes. `scratch` is as
+/// the task `previous` left it, if that is not -1.
+using KernelFunction = void (*)(const int64_t* arguments, int64_t task, std::byte* scratch,
+                                int64_t previous);
 
 struct Routine;
 

@@ -111,9 +111,12 @@ class ThreadPool::Crew {
   // A claimed task keeps its run from ending, so `work_` is that run's however late this thread is.
   void drain(int thread) {
     int64_t finished = 0;
+    int previous = -1;
     for (size_t i = 0; i < shares_.size(); ++i) {
       Share& share = shares_[(thread + i) % shares_.size()];
-      for (int task = 0; (task = share.claim(i == 0)) >= 0; ++finished) (*work_)(task, thread);
+      for (int task = 0; (task = share.claim(i == 0)) >= 0; ++finished, previous = task) {
+        (*work_)({task, previous, thread});
+      }
     }
     if (finished > 0) unfinished_.fetch_sub(finished, std::memory_order_release);
   }
@@ -159,7 +162,7 @@ ThreadPool::Crew& ThreadPool::crew() {
 
 void ThreadPool::run(int64_t tasks, const Work& work) {
   if (count_ > 1 && tasks > 1 && tasks <= kMostTasks && crew().try_run(tasks, work)) return;
-  for (int64_t task = 0; task < tasks; ++task) work(task, 0);
+  for (int64_t task = 0; task < tasks; ++task) work({task, task - 1, 0});
 }
 
 int available_cpus() {

@@ -13,7 +13,12 @@ namespace braze {
 /// work alone. The workers start when they are first needed, and again in a forked child.
 class ThreadPool {
  public:
-  using Work = std::function<void(int64_t task, int thread)>;
+  struct Task {
+    int64_t number;
+    int64_t previous;  ///< The task of this run that this thread did last, or -1.
+    int thread;        ///< Below `size()`.
+  };
+  using Work = std::function<void(const Task&)>;
 
   /// `count` includes the caller. 0 means as many as the affinity mask and the CPU quota allow.
   explicit ThreadPool(int count = 0);
@@ -21,8 +26,7 @@ class ThreadPool {
 
   int size() const { return count_; }
 
-  /// Calls `work(task, thread)` for each task below `tasks`, with `thread` below `size()`.
-  /// `work` must not throw.
+  /// Calls `work` for each number below `tasks`. It must not throw.
   void run(int64_t tasks, const Work& work);
 
  private:

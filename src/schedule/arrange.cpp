@@ -5,6 +5,7 @@
 #include "base/ranges.h"
 #include "graph/primitives.h"
 #include "passes/rewrite.h"
+#include "schedule/loops.h"
 #include "schedule/positions.h"
 #include "schedule/product.h"
 #include "schedule/views.h"
@@ -67,6 +68,7 @@ class Arranger {
 
   Tensor arrange_map(const Node& node, Tensors operands) {
     Tensor main = main_of(operands);
+    if (Tensor split = arrange_interleaved(node, operands, main)) return split;
     Axes axes = in_memory_order(main, varying_axes(operands, main.rank()));
     Shape shape = pick(main.shape(), axes);
     // An epilogue takes its product's very shape, so that no view stands between them.
@@ -77,6 +79,21 @@ class Arranger {
     auto is_reduced = [](Tensor x) { return base_of(x)->op == Op::Reduce; };
     if (is_epilogue && std::ranges::none_of(operands, is_reduced)) epilogues_.insert(result.id());
     return restore_axes(prim::reshape(result, shape), axes, node.type.shape);
+  }
+
+  /// Where `main` interleaves the axes of a product, as a transposed convolution does, the map is
+  /// done before that, so that it can be an epilogue.
+  Tensor arrange_interleaved(Node node, Tensors operands, Tensor main) {
+    Tensor base = base_of(main);
+    if (!follows_product(base) || main.size() != base.size() || is_reshape(main)) return {};
+    Loops loops = refine(axes_of(main.shape()), map(operands, offset_in_base));
+    auto split = [&](Tensor x) { return prim::view(x, loops.extents, loops.index); };
+    auto reorders_base = [](Tensor x) {
+      return is_reshape(keep_axes(x, in_memory_order(x, interval(0, x.rank()))));
+    };
+    if (reorders_base(main) || !reorders_base(split(main))) return {};
+    node.type.shape = loops.extents;
+    return prim::reshape(arrange_map(node, map(operands, split)), main.shape());
   }
 
   Tensor arrange_fold(const Node& node, Tensors operands) {

@@ -3,7 +3,7 @@
 #include <unordered_set>
 
 #include "base/ranges.h"
-#include "schedule/views.h"
+#include "schedule/cost.h"
 
 namespace braze::schedule {
 namespace {
@@ -15,25 +15,21 @@ bool folds_rows(const Stage& stage) {
 }
 
 /// Whether `stage` loses nothing by running a few whole rows at a time.
-bool runs_by_rows(const Stage& stage, const Target& target) {
+bool runs_by_rows(const Stage& stage) {
   constexpr int64_t kFewestRows = 8;
-  constexpr int64_t kMostRowBytes = 1 << 16;
-  int64_t rows = estimate(product(stage.row_shape()));
-  if (stage.is_scan() || stage.is_scatter() || rows < kFewestRows) return false;
-  if (estimate(stage.value.size()) / rows * size_of(stage.value.dtype()) > kMostRowBytes)
-    return false;
-  if (!stage.product) return !stage.anchor && (folds_rows(stage) || stage.fold_axes.empty());
-  // Each block of rows reads all of its group's right operand, which must therefore stay cached.
-  const Product& product = *stage.product;
-  int64_t bytes = estimate(product.depth() * product.columns()) * size_of(stage.value.dtype());
-  return base_of(product.contraction.input(1))->op != Op::Constant && bytes <= target.l2_bytes;
+  constexpr int64_t kMostRowBytes = 1 << 17;
+  if (stage.is_scan() || stage.is_scatter()) return false;
+  if (estimate(product(stage.row_shape())) < kFewestRows) return false;
+  return stage.anchor ||
+         (row_bytes(stage) <= kMostRowBytes && (folds_rows(stage) || stage.fold_axes.empty()));
 }
 
 class ChainFinder {
  public:
-  ChainFinder(const Partition& partition, const Target& target)
+  ChainFinder(const Partition& partition, const Target& target, int threads)
       : partition_(partition),
         target_(target),
+        threads_(threads),
         writers_(partition.buffers.size()),
         readers_(writers_) {
     for (const Stage& stage : partition.stages) {
@@ -55,83 +51,137 @@ class ChainFinder {
   std::vector<BufferId> buffers_read_by(const Stage& stage) const {
     std::vector<BufferId> buffers;
     for (const Read& read : stage.reads) {
-      auto place = partition_.places.find(read.tensor.id());
-      if (place != partition_.places.end()) position_in(buffers, place->second.buffer);
+      if (auto buffer = partition_.buffer_of(read)) position_in(buffers, *buffer);
     }
     return buffers;
+  }
+
+  std::vector<Read> reads_of(const Stage& reader, const Stage& writer) const {
+    return filter(reader.reads, [&](const Read& read) {
+      return partition_.buffer_of(read) == writer.place.buffer;
+    });
   }
 
   /// `last`, after the stages that can move down to join it.
   Chain ending_in(const Stage& last) {
     constexpr size_t kMostStages = 8;
     Chain chain{{&last}};
-    bool gains = (last.product || folds_rows(last)) && runs_by_rows(last, target_);
-    while (const Stage* next =
-               gains && chain.stages.size() < kMostStages ? latest_joiner(chain) : nullptr) {
-      chain.stages.insert(std::ranges::upper_bound(chain.stages, next), next);
-      taken_.insert(next);
-      const auto& readers = readers_[next->place.buffer];
-      if (std::ranges::all_of(readers, [&](const Stage* r) { return contains(chain.stages, r); })) {
-        chain.local.push_back(next);
-      }
+    bool gains = (last.anchor || folds_rows(last)) && runs_by_rows(last);
+    while (gains && chain.stages.size() < kMostStages && grow(chain)) {
     }
+    taken_.insert(chain.stages.begin(), chain.stages.end());
     return chain;
   }
 
-  const Stage* latest_joiner(const Chain& chain) const {
-    const Stage* latest = nullptr;
+  /// Adds the latest stage that can join, if there is one.
+  bool grow(Chain& chain) const {
+    Stages writers;
     for (const Stage* member : chain.stages) {
       for (BufferId buffer : buffers_read_by(*member)) {
-        const Stage* writer = writers_[buffer].size() == 1 ? writers_[buffer][0] : nullptr;
-        if (writer > latest && !taken_.contains(writer) && can_join(*writer, chain))
-          latest = writer;
+        if (writers_[buffer].size() == 1) position_in(writers, writers_[buffer][0]);
       }
     }
-    return latest;
+    std::ranges::sort(writers, std::greater());
+    for (const Stage* writer : writers) {
+      if (contains(chain.stages, writer) || !can_join(*writer, chain)) continue;
+      Chain longer = joined(chain, *writer);
+      if (!pays(longer, target_, threads_)) continue;
+      chain = std::move(longer);
+      return true;
+    }
+    return false;
+  }
+
+  Chain joined(Chain chain, const Stage& stage) const {
+    const Stages& readers = readers_[stage.place.buffer];
+    chain.stages.insert(std::ranges::upper_bound(chain.stages, &stage), &stage);
+    if (readers.back() > chain.stages.back()) return chain;
+    auto heir = std::ranges::find_if(chain.locals, [&](const Stages& sharing) {
+      return sharing[0] == readers.back() && can_overwrite(*sharing[0], stage);
+    });
+    if (heir == chain.locals.end()) heir = chain.locals.emplace(heir);
+    heir->insert(heir->begin(), &stage);
+    return chain;
   }
 
   bool can_join(const Stage& stage, const Chain& chain) const {
     BufferId buffer = stage.place.buffer;
-    if (partition_.read_by_host.contains(buffer) || !runs_by_rows(stage, target_)) return false;
-    if (stage.place.offset != flatten(axes_of(stage.shape()), stage.shape())) return false;
-    const Product* other = product_in(chain);
-    if (stage.product && other && stage.product->rows() != other->rows()) return false;
+    if (taken_.contains(&stage) || partition_.read_by_host.contains(buffer)) return false;
+    if (!runs_by_rows(stage) || partition_.buffers[buffer].tensor.shape() != stage.shape())
+      return false;
+    if (!has_rows_of(stage, chain)) return false;
     return std::ranges::all_of(readers_[buffer], [&](const Stage* reader) {
-      return reader > chain.stages.back() ||
-             (contains(chain.stages, reader) && reads_own_rows(*reader, stage));
+      // Several threads may take the same rows up to a last product, so none may write them out.
+      if (reader > chain.stages.back()) return !chain.last().anchor;
+      return contains(chain.stages, reader) && reads_own_rows(*reader, stage);
     });
+  }
+
+  /// Whether the rows of `stage` fall into the sheets and groups that those of `chain` do.
+  static bool has_rows_of(const Stage& stage, const Chain& chain) {
+    Shape sheets = chain.sheets();
+    if (stage.row_shape().size() < sheets.size() ||
+        part(stage.row_shape(), 0, chain.sheet_axes()) != sheets) {
+      return false;
+    }
+    if (stage.is_transform()) {
+      return stage.anchor->number == chain.sheet_axes() &&
+             stage.anchor->index == axes_of(stage.shape());
+    }
+    if (!stage.product) return true;
+    if (!sheets.empty()) return stage.product->group_shape() == sheets;
+    return chain.products().empty() || chain.products()[0].rows() == stage.product->rows();
   }
 
   bool reads_own_rows(const Stage& reader, const Stage& writer) const {
     Shape rows = reader.row_shape();
     sym::Expr row = flatten(axes_of(rows), rows);
     return product(rows) == product(writer.row_shape()) &&
-           std::ranges::all_of(reader.reads, [&](const Read& read) {
-             auto place = partition_.places.find(read.tensor.id());
-             if (place == partition_.places.end() || place->second.buffer != writer.place.buffer)
-               return true;
+           std::ranges::all_of(reads_of(reader, writer), [&](const Read& read) {
              return read.tensor.shape() == writer.shape() &&
-                    place->second.offset == writer.place.offset &&
+                    partition_.places.at(read.tensor.id()).offset == writer.place.offset &&
                     flatten(read.index, writer.row_shape()) == row;
+           });
+  }
+
+  /// Whether `stage` is done with each element of `other` by the time it writes its own.
+  bool can_overwrite(const Stage& stage, const Stage& other) const {
+    auto gathers = [](Tensor member) { return member->op == Op::Gather; };
+    if (stage.anchor || stage.is_statistic || other.is_statistic || !stage.outer_folds.empty() ||
+        std::ranges::any_of(stage.members, gathers)) {
+      return false;
+    }
+    sym::Expr column = axes_of(stage.shape()).back();
+    return stage.value.dtype() == other.value.dtype() &&
+           stage.shape().back() == other.shape().back() &&
+           std::ranges::all_of(reads_of(stage, other), [&](const Read& read) {
+             return read.index.back() == column || !depends_on(read.index, column);
            });
   }
 
   const Partition& partition_;
   const Target& target_;
-  std::vector<std::vector<const Stage*>> writers_, readers_;  ///< By buffer.
+  int threads_;
+  std::vector<Stages> writers_, readers_;  ///< By buffer, in order.
   std::unordered_set<const Stage*> taken_;
 };
 
 }  // namespace
 
-const Product* product_in(const Chain& chain) {
-  auto found = std::ranges::find_if(chain.stages,
-                                    [](const Stage* stage) { return stage->product.has_value(); });
-  return found == chain.stages.end() ? nullptr : &*(*found)->product;
+bool Chain::is_local(const Stage* stage) const {
+  return std::ranges::any_of(locals,
+                             [&](const Stages& sharing) { return contains(sharing, stage); });
 }
 
-std::vector<Chain> find_chains(const Partition& partition, const Target* target) {
-  if (target) return ChainFinder(partition, *target).run();
+std::vector<Product> Chain::products() const {
+  return map(filter(stages, [](const Stage* stage) { return stage->product.has_value(); }),
+             [](const Stage* stage) { return *stage->product; });
+}
+
+Shape Chain::sheets() const { return part(last().row_shape(), 0, sheet_axes()); }
+
+std::vector<Chain> find_chains(const Partition& partition, const Target* target, int threads) {
+  if (target) return ChainFinder(partition, *target, threads).run();
   return map(partition.stages, [](const Stage& stage) { return Chain{{&stage}}; });
 }
 

@@ -1,5 +1,6 @@
 #include "schedule/cost.h"
 
+#include "base/ranges.h"
 #include "schedule/loops.h"
 
 namespace braze::schedule {
@@ -7,6 +8,23 @@ namespace {
 
 int64_t flops_per_position(const Stage& stage) {
   return estimate(flops_of(stage)) / std::max<int64_t>(estimate(product(stage.shape())), 1);
+}
+
+int64_t sheets_of(const Chain& chain) { return estimate(product(chain.sheets())); }
+
+/// What each block of rows reads again: the right operands of one group.
+int64_t operand_bytes(const Chain& chain) {
+  int64_t bytes = 0;
+  for (const Product& product : chain.products()) {
+    bytes += estimate(product.depth() * product.columns()) * size_of(product.contraction.dtype());
+  }
+  return bytes * sheets_of(chain);
+}
+
+int64_t scratch_per_row(const Chain& chain) {
+  int64_t bytes = 0;
+  for (const Stages& sharing : chain.locals) bytes += row_bytes(*sharing[0]);
+  return std::max<int64_t>(bytes * sheets_of(chain), 1);
 }
 
 }  // namespace
@@ -27,6 +45,53 @@ int64_t positions_per_task(const Stage& stage) {
   constexpr int64_t kTaskFlops = 1 << 15;  // About a microsecond, which dwarfs claiming it.
   constexpr int64_t kCostOfStore = 4;
   return std::max<int64_t>(kTaskFlops / (flops_per_position(stage) + kCostOfStore), 1);
+}
+
+int64_t row_bytes(const Stage& stage) {
+  bool is_scalar = stage.is_statistic || stage.shape().empty();
+  return (is_scalar ? 1 : estimate(stage.shape().back())) * size_of(stage.value.dtype());
+}
+
+int64_t typical_rows(const Dim& rows) {
+  auto terms = rows.terms();
+  bool is_batch = terms.size() == 1 && rows.offset() == 0 && terms[0].factors.size() == 1 &&
+                  terms[0].factors[0]->is_variable() && terms[0].coefficient > 1;
+  return is_batch ? terms[0].coefficient : estimate(rows);
+}
+
+bool divides_by_panels(const Chain& chain) {
+  return chain.last().product && chain.products().size() == 1;
+}
+
+int64_t tile_rows(const Chain& chain) {
+  int64_t rows = 1;
+  for (const Product& product : chain.products()) rows = std::lcm(rows, product.tile.rows);
+  return rows;
+}
+
+int64_t block_rows(const Chain& chain, const Target& target) {
+  constexpr int64_t kRowsWithoutProducts = 4;
+  constexpr int64_t kRowsForCachedOperands = 48;
+  constexpr int64_t kFewestForStreams = 96;
+  constexpr int64_t kMostForStreams = 256;
+  if (chain.products().empty()) return kRowsWithoutProducts;
+  if (divides_by_panels(chain)) {
+    int64_t bytes = estimate(chain.last().product->depth()) * size_of(chain.last().value.dtype());
+    return std::clamp(target.l2_bytes * 3 / 8 / std::max(bytes, scratch_per_row(chain)),
+                      kFewestForStreams, kMostForStreams);
+  }
+  return std::min(target.l2_bytes / 2 / scratch_per_row(chain), kRowsForCachedOperands);
+}
+
+bool pays(const Chain& chain, const Target& target, int threads) {
+  constexpr int64_t kTilesForThread = 8;
+  if (chain.products().empty() || divides_by_panels(chain)) return true;
+  const Product first = chain.products()[0];
+  Dim rows = first.rows() * (chain.sheet_axes() == 0 ? first.groups() : 1);
+  bool has_weights = std::ranges::any_of(chain.products(), &Product::has_weights);
+  return operand_bytes(chain) <= target.l2_bytes &&
+         (!has_weights || (block_rows(chain, target) >= tile_rows(chain) &&
+                           typical_rows(rows) >= kTilesForThread * threads * tile_rows(chain)));
 }
 
 int run_length(const Dim& extent, const Target& target) {

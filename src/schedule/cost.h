@@ -2,7 +2,7 @@
 #pragma once
 
 #include "loop/nest.h"
-#include "schedule/partition.h"
+#include "schedule/chain.h"
 
 namespace braze::schedule {
 
@@ -11,6 +11,24 @@ Dim flops_of(const Stage& stage);
 
 /// How many positions of `stage` make a task.
 int64_t positions_per_task(const Stage& stage);
+
+/// The bytes in a row of what `stage` writes.
+int64_t row_bytes(const Stage& stage);
+
+/// The count of rows to plan for. A size that multiplies a number is taken for a batch of one.
+int64_t typical_rows(const Dim& rows);
+
+/// Whether the threads can share out the panels of `chain`: its last stage is its only product.
+bool divides_by_panels(const Chain& chain);
+
+/// The fewest rows that make whole tiles of each product in `chain`.
+int64_t tile_rows(const Chain& chain);
+
+/// The most rows that `chain` should take at a time.
+int64_t block_rows(const Chain& chain, const Target& target);
+
+/// Whether `chain` is quicker than its stages would be apart.
+bool pays(const Chain& chain, const Target& target, int threads);
 
 /// How many neighbours along `extent` a stencil computes at once.
 int run_length(const Dim& extent, const Target& target);

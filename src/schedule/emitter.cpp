@@ -32,15 +32,23 @@ Value Emitter::scratch(DType dtype, const Dim& count) {
       {Opcode::Advance, dtype, 1, {memory.id, nest_.lower(start / size_of(dtype)).id}});
 }
 
-void Emitter::keep_local(const Stage& stage, const sym::Expr& first, const Dim& count) {
-  DType dtype = stage.value.dtype();
+void Emitter::keep_local(const std::vector<const Stage*>& stages, int sheet_axes,
+                         const sym::Expr& first, const Dim& count) {
+  DType dtype = stages[0]->value.dtype();
   int64_t line = kCacheLine / size_of(dtype);
-  Dim pitch = stage.is_statistic ? 1 : ceil_div(stage.shape().back(), line) * line;
-  locals_[stage.place.buffer] = [=, &stage,
-                                 base = scratch(dtype, count * pitch)](const Index& index) {
-    sym::Expr row = flatten(index, stage.row_shape());
-    return Memory{base, (row - first) * pitch + (stage.is_statistic ? 0 : index.back())};
-  };
+  // An odd number of lines spreads rows, and sheets, over the sets of the cache.
+  auto spread = [&](const Dim& length) { return (ceil_div(length, line) / 2 * 2 + 1) * line; };
+  Dim pitch = stages[0]->is_statistic ? 1 : spread(stages[0]->shape().back());
+  Dim sheet = spread(count * pitch);
+  Shape sheets = part(stages[0]->shape(), 0, sheet_axes);
+  Value base = scratch(dtype, product(sheets) * sheet);
+  for (const Stage* stage : stages) {
+    locals_[stage->place.buffer] = [=](const Index& index) {
+      sym::Expr row = flatten(part(index, sheet_axes), part(stage->row_shape(), sheet_axes));
+      sym::Expr column = stage->is_statistic ? 0 : index.back();
+      return Memory{base, flatten(index, sheets) * sheet + (row - first) * pitch + column};
+    };
+  }
 }
 
 Emitter::Memory Emitter::memory(Tensor x, const Place& place, const Index& index) {
@@ -68,6 +76,21 @@ Value Emitter::stored(const Index& index) {
 void Emitter::prefetch(Tensor x, const Index& index, const sym::Expr& distance) {
   auto [base, offset] = memory(x, index);
   nest_.prefetch(base, offset + distance);
+}
+
+void Emitter::prefetch_epilogue(const Index& index) {
+  auto fetch = [&](Tensor x, const Place& place, const Index& at) {
+    if (locals_.contains(place.buffer)) return;
+    auto [base, offset] = memory(x, place, at);
+    nest_.prefetch(base, offset);
+  };
+  fetch(stage_->owner, stage_->place, index);
+  Index axes = axes_of(stage_->shape());
+  for (const auto& [x, at] : stage_->reads) {
+    bool is_in_step = x.shape() == stage_->shape() && at == axes;
+    if (is_in_step && partition_.places.contains(x.id()))
+      fetch(x, partition_.places.at(x.id()), index);
+  }
 }
 
 void Emitter::provide(Tensor x, const Index& index, Value value) {
@@ -131,6 +154,7 @@ void Emitter::fold_together(const std::vector<Index>& indices) {
 Values Emitter::fold(Tensor x, const std::vector<Index>& indices) {
   constexpr int kMostUnrolled = 9;
   constexpr int kLongestRow = 7;
+  constexpr int kTurns = 4;
   invariant(!x->is_paired, "a paired contraction has no tile");
   Loops loops = refine(stage_->fold_axes.at(x.id()), partition_.offsets(*stage_));
   // The fold takes the lanes if the loops around it have not.
@@ -138,11 +162,8 @@ Values Emitter::fold(Tensor x, const std::vector<Index>& indices) {
   bool takes_lanes =
       outer_lanes == 1 && !loops.extents.empty() && loops.is_contiguous(loops.extents.size() - 1);
   int lanes = takes_lanes ? lanes_for(loops.extents.back(), nest_.target()) : 1;
-  // Wider vectors are several accumulators, which hide the latency of each.
-  for (int more = 0; takes_lanes && more < 2; ++more) {
-    if (loops.extents.back() % (2 * lanes) == 0 && proves_le(8 * lanes, loops.extents.back()))
-      lanes *= 2;
-  }
+  // Several accumulators take turns, which hides the latency of each.
+  int turns = lanes > 1 && estimate(loops.extents.back()) >= 2 * kTurns * lanes ? kTurns : 1;
   ScalarOp combiner = x->scalar.value_or(ScalarOp::Add);
   Value identity = nest_.constant(Scalar::identity(combiner, x.dtype()), lanes * outer_lanes);
   auto step = [&](const Index& position, Values totals) {
@@ -154,11 +175,16 @@ Values Emitter::fold(Tensor x, const std::vector<Index>& indices) {
           nest_.apply(x->scalar.value_or(ScalarOp::Fma), join(operands, Values{totals[i]}));
       totals[i] = lanes > 1 && nest_.mask() ? select(nest_.mask(), next, totals[i]) : next;
     }
+    std::rotate(totals.begin(), totals.begin() + std::ssize(indices), totals.end());
     return totals;
   };
-  Values totals = fold_over(nest_, whole_spans(loops.extents), {lanes},
+  Values totals = fold_over(nest_, whole_spans(loops.extents), {lanes, turns},
                             indices.size() > 1 ? kLongestRow : kMostUnrolled,
-                            Values(indices.size(), identity), step);
+                            Values(indices.size() * turns, identity), step);
+  for (; totals.size() > indices.size(); totals.pop_back()) {
+    Value& total = totals[(totals.size() - 1) % indices.size()];
+    total = nest_.apply(combiner, {total, totals.back()});
+  }
   return lanes > 1 ? map(totals, [&](Value total) { return nest_.fold(combiner, total); }) : totals;
 }
 

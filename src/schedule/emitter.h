@@ -32,8 +32,10 @@ class Emitter {
   /// A pointer to `count` elements of the thread's scratch memory.
   loop::Value scratch(DType dtype, const Dim& count);
 
-  /// Keeps what `stage` writes in scratch memory: only `count` rows of it, from row `first`.
-  void keep_local(const Stage& stage, const sym::Expr& first, const Dim& count);
+  /// Keeps what `stages` write in one piece of scratch memory: of each sheet, only `count` rows
+  /// from row `first`.
+  void keep_local(const std::vector<const Stage*>& stages, int sheet_axes, const sym::Expr& first,
+                  const Dim& count);
 
   /// The calls that follow are for `stage`.
   void begin(const Stage& stage) { stage_ = &stage; }
@@ -52,6 +54,9 @@ class Emitter {
 
   /// Prefetches what lies `distance` elements past the stored tensor `x` at `index`.
   void prefetch(Tensor x, const Index& index, const sym::Expr& distance);
+
+  /// Prefetches what the stage will write at `index`, and what its epilogue will read there.
+  void prefetch_epilogue(const Index& index);
 
   /// The position in `x` that `positions` hold at `index`. A bad one is reported, and becomes 0.
   Index position_in(Tensor x, const Tensors& positions, const Index& index, Tensor user);

@@ -69,10 +69,10 @@ void emit_map(Emitter& emitter, const Stage& stage) {
 }
 
 void emit_transform(Emitter& emitter, const Stage& stage) {
-  Shape extents = block_loops(stage.anchor);
+  Shape extents = part(stage.anchor.input(0).shape(), stage.anchor->number);
   int lanes = lanes_for(extents.back(), emitter.nest().target());
   int64_t per_block = product(Shape(stage.anchor->number, stage.anchor->data.shape()[0])).offset();
-  Spans spans = share_out(emitter, extents, stage.anchor.rank() - 1,
+  Spans spans = share_out(emitter, extents, static_cast<int>(extents.size()) - 1,
                           4 * positions_per_task(stage) / per_block, lanes);
   for_each(emitter.nest(), spans, {lanes},
            [&](const Index& at) { emit_block(emitter, stage, at); });
@@ -144,10 +144,8 @@ KernelPlan emit_kernel(const Chain& chain, const Partition& partition, const Tar
   Emitter emitter(partition, target);
   const Stage& stage = *chain.stages.back();
   emitter.begin(stage);
-  if (chain.stages.size() > 1) {
-    emit_chain(emitter, chain);
-  } else if (stage.product) {
-    emit_product(emitter, stage, threads);
+  if (chain.stages.size() > 1 || stage.product) {
+    emit_by_rows(emitter, chain, threads);
   } else if (stage.anchor) {
     emit_transform(emitter, stage);
   } else if (stage.is_scan()) {

@@ -42,8 +42,7 @@ Dim bytes_of(const Chain& chain) {
   Dim bytes;
   Tensors counted = map(chain.stages, [](const Stage* stage) { return stage->owner; });
   for (const Stage* stage : chain.stages) {
-    if (!contains(chain.local, stage))
-      bytes += product(stage->shape()) * size_of(stage->value.dtype());
+    if (!chain.is_local(stage)) bytes += product(stage->shape()) * size_of(stage->value.dtype());
     for (const auto& [x, index] : stage->reads) {
       if (x->op == Op::Iota || contains(counted, x)) continue;
       counted.push_back(x);
@@ -66,7 +65,7 @@ class RoutineBuilder {
         kernels_(kernels),
         live_(live_nodes(graph)),
         partition_(partition(graph_, options.plain ? nullptr : &options.target)),
-        buffers_(map(partition_.buffers, &Tensor::type)) {}
+        buffers_(map(partition_.buffers, &Buffer::type)) {}
 
   Routine build() && {
     for (NodeId input : graph_.inputs()) {
@@ -75,13 +74,13 @@ class RoutineBuilder {
     }
     routine_.outputs = map(graph_.outputs, [&](NodeId id) { return operand(id); });
     for (BufferId buffer = 0; buffer < std::ssize(buffers_); ++buffer) {
-      Tensor x = partition_.buffers[buffer];
+      Tensor x = partition_.buffers[buffer].tensor;
       if (x->op == Op::Constant) routine_.constants.emplace_back(buffer, x->data);
       if (x->op == Op::Result) results_[{x->inputs[0], x->number}] = buffer;
     }
 
     std::vector<Chain> chains =
-        find_chains(partition_, options_.plain ? nullptr : &options_.target);
+        find_chains(partition_, options_.plain ? nullptr : &options_.target, options_.threads);
     auto chain = chains.begin();
     start_epoch(0);
     for (NodeId id = 0; id < graph_.size(); ++id) {

@@ -7,6 +7,7 @@
 #include "ops/ops.h"
 #include "passes/constants.h"
 #include "passes/rewrite.h"
+#include "schedule/cost.h"
 #include "schedule/views.h"
 #include "schedule/weights.h"
 
@@ -45,29 +46,45 @@ struct Side {
   }
 };
 
-Tensor pair(Tensor a, Tensor b, int last_axes) {
+/// Whether pairing saves clearly more than it costs to prepare each row and to correct its results.
+bool is_worth_pairing(const Dim& rows, int64_t terms, int64_t columns, const Target& target) {
+  constexpr double kSaving = 0.22;
+  constexpr double kLeastGain = 0.06;
+  constexpr int64_t kFewestRows = 32;  // With fewer, the time goes into reading the weights.
+  constexpr int64_t kFewestWeightsForOneRow = 1 << 16;
+  auto vectors = [&](int64_t count) {
+    return static_cast<double>(count) / target.lanes(DType::F32);
+  };
+  double plain_cycles = static_cast<double>(terms) * vectors(columns) / 2;
+  double added_cycles = 4 * vectors(terms) + 1.5 * vectors(columns) + 30;
+  if (rows.atom() && terms * columns < kFewestWeightsForOneRow) return false;
+  return typical_rows(rows) >= kFewestRows && kSaving - added_cycles / plain_cycles > kLeastGain;
+}
+
+Tensor pair(Tensor a, Tensor b, int last_axes, const Target& target) {
   using namespace ops;
-  constexpr int64_t kFewestTerms = 256;
-  constexpr int64_t kFewestColumns = 384;
-  constexpr int64_t kFewestRows = 16;
   int rank = a.rank() - last_axes;
   Shape shape = part(a.shape(), 0, rank);
   Dim terms = product(part(a.shape(), rank));
+  schedule::Axes rows = filter(interval(0, rank), [&](int axis) { return varies_along(a, axis); });
   schedule::Axes columns =
       filter(interval(0, rank), [&](int axis) { return varies_along(b, axis); });
-  schedule::Axes rows = filter(interval(0, rank), [&](int axis) { return varies_along(a, axis); });
-  if (columns.size() != 1 || contains(rows, columns[0]) || !terms.is_constant()) return {};
-  int64_t height = estimate(product(pick(shape, rows)));
+  auto own = [&](const schedule::Axes& axes, const schedule::Axes& others) {
+    return pick(shape, filter(axes, [&](int axis) { return !contains(others, axis); }));
+  };
+  Shape width = own(columns, rows);
+  if (width.size() != 1 || !width[0].is_constant() || !terms.is_constant()) return {};
   // A window repeats the elements of its source, which would all have to be written out.
-  bool repeats = height * terms.offset() > estimate(base_of(a).size());
-  if (repeats || height < kFewestRows || terms.offset() < kFewestTerms ||
-      !proves_le(kFewestColumns, shape[columns[0]]) || !looks_trained(b)) {
+  bool repeats = estimate(product(pick(shape, rows)) * terms) > estimate(base_of(a).size());
+  if (repeats ||
+      !is_worth_pairing(product(own(rows, columns)), terms.offset(), width[0].offset(), target) ||
+      !looks_trained(b)) {
     return {};
   }
 
   auto side = [&](Tensor x, const schedule::Axes& axes) {
-    Tensor own = keep_axes(x, join(axes, interval(rank, x.rank())));
-    return Side(prim::reshape(own, join(pick(shape, axes), Shape{terms})));
+    Tensor kept = keep_axes(x, join(axes, interval(rank, x.rank())));
+    return Side(prim::reshape(kept, join(pick(shape, axes), Shape{terms})));
   };
   Side left = side(a, rows);
   Side right = side(b, columns);
@@ -93,7 +110,7 @@ std::unique_ptr<Graph> pair_products(const Graph& source, const Target& target) 
     Tensor b(&graph, node.inputs[1]);
     if (constants.contains(base_of(a))) std::swap(a, b);
     bool has_weights = constants.contains(base_of(b)) && !constants.contains(base_of(a));
-    return has_weights ? pair(a, b, node.number) : Tensor();
+    return has_weights ? pair(a, b, node.number, target) : Tensor();
   });
 }
 

@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "base/memory.h"
 #include "base/ranges.h"
 #include "schedule/epilogue.h"
 #include "schedule/loops.h"
@@ -47,6 +48,25 @@ bool is_statistic(const Stage& stage, const sym::Exprs& offsets) {
   return !streams(axes_of(stage.shape()), 1) &&
          std::ranges::any_of(stage.fold_axes,
                              [&](const auto& fold) { return streams(fold.second, kShortestFold); });
+}
+
+bool has_division(const sym::Expr& x) {
+  bool found = false;
+  for_each_atom(x, [&](const sym::AtomPtr& atom) {
+    found |= atom->kind == sym::Atom::Kind::Div && atom->has_index;
+  });
+  return found;
+}
+
+/// The distance between the rows of `x`. They start on cache lines if that wastes little, and never
+/// all in the same set of the cache.
+Dim pitch_of(Tensor x) {
+  constexpr int64_t kCacheWay = 4096;
+  int64_t line = kCacheLine / size_of(x.dtype());
+  int64_t length = x.dim(-1).constant().value_or(0);
+  int64_t pitch = round_up(length, line);
+  if (length == 0 || 3 * pitch > 4 * length) return x.dim(-1);
+  return pitch * size_of(x.dtype()) % kCacheWay == 0 ? pitch + line : pitch;
 }
 
 class Partitioner {
@@ -100,7 +120,7 @@ class Partitioner {
     }
     for (const Use& use : uses) result_.stages[use.stage].reads.push_back({x, use.index});
     if (x->op == Op::Iota || x->op == Op::Sizes) return;
-    Place place = place_of(x);
+    Place place = place_of(x, uses);
     if (x->op == Op::Assemble || x->op == Op::Copy) {
       for (int i = 0; i < std::ssize(x->inputs); ++i) fill(x, place, x.input(i), corner(x, i));
     } else if (is_computed(x->op)) {
@@ -177,7 +197,7 @@ class Partitioner {
       use.loops = join(use.loops, axes);
       use.needs_memory = stage.product.has_value();
     } else if (x->op == Op::Transform) {
-      use.index = Index(inputs[0].rank());
+      use.index = axes_of(inputs[0].shape());
       use.needs_memory = true;
     } else if (x->op == Op::Gather) {
       Use source = use;
@@ -220,11 +240,14 @@ class Partitioner {
     return {static_cast<int>(result_.stages.size()) - 1, axes, axes};
   }
 
-  Place place_of(Tensor x) {
-    Place own{static_cast<BufferId>(result_.buffers.size()),
-              flatten(axes_of(x.shape()), x.shape())};
+  Place place_of(Tensor x, const std::vector<Use>& uses) {
+    Shape shape = x.shape();
+    auto reads_by_rows = [](const Use& use) { return !has_division(use.index.back()); };
+    bool is_own = is_computed(x->op) && x->op != Op::Copy && x.rank() > 1;
+    if (target_ && is_own && std::ranges::all_of(uses, reads_by_rows)) shape.back() = pitch_of(x);
+    Place own{static_cast<BufferId>(result_.buffers.size()), flatten(axes_of(x.shape()), shape)};
     auto [entry, is_new] = result_.places.emplace(x.id(), own);
-    if (is_new) result_.buffers.push_back(x);
+    if (is_new) result_.buffers.push_back({x, {x.dtype(), shape}});
     return entry->second;
   }
 
@@ -282,6 +305,11 @@ class Partitioner {
 };
 
 }  // namespace
+
+std::optional<BufferId> Partition::buffer_of(const Read& read) const {
+  auto place = places.find(read.tensor.id());
+  return place == places.end() ? std::nullopt : std::optional(place->second.buffer);
+}
 
 sym::Expr Partition::offset(const Read& read) const {
   if (read.tensor->op == Op::Iota) return substitute(read.tensor->index[0], read.index);

@@ -17,8 +17,7 @@ struct Place {
 /// A stored tensor, an iota or a list of sizes, as a stage reads it.
 struct Read {
   Tensor tensor;
-  Index
-      index;  ///< Over the stage's axes and those of its folds. What depends on data is left at 0.
+  Index index;  ///< Over the axes of the stage and its folds. What depends on data is left at 0.
 };
 
 /// One nest of loops, which fills a place. Its axes are those of `value`, or of a scatter's
@@ -41,23 +40,32 @@ struct Stage {
   std::vector<Read> outer_folds{};                ///< Those that run anew for each position.
   std::unordered_map<NodeId, Index> fold_axes{};  ///< The variables that each fold runs over.
 
+  bool is_transform() const { return anchor && !product; }
   bool is_scan() const { return owner == value && value->op == Op::Scan; }
   bool is_scatter() const { return owner == value && value->op == Op::Scatter; }
   const Shape& shape() const { return is_scatter() ? value.input(1).shape() : value.shape(); }
 
-  /// The axes that tell its rows apart. A statistic has a row for each element.
+  /// The axes that tell its rows apart. A statistic has a row for each element, and a transform
+  /// has those of its input.
   Shape row_shape() const {
-    return {shape().begin(), shape().end() - (is_statistic || shape().empty() ? 0 : 1)};
+    const Shape& all = is_transform() ? anchor.input(0).shape() : shape();
+    return {all.begin(), all.end() - (is_statistic || all.empty() ? 0 : 1)};
   }
+};
+
+struct Buffer {
+  Tensor tensor;
+  Type type;  ///< The tensor's, unless its rows are padded.
 };
 
 struct Partition {
   std::vector<Stage> stages;                 ///< In an order in which they can run.
   std::unordered_map<NodeId, Place> places;  ///< Of each stored tensor.
-  Tensors buffers;                           ///< The tensor that each buffer is.
+  std::vector<Buffer> buffers;
   std::unordered_set<BufferId> read_by_host;
   std::unordered_set<BufferId> overwritten;  ///< Those that a scatter updates in place.
 
+  std::optional<BufferId> buffer_of(const Read& read) const;
   sym::Expr offset(const Read& read) const;
 
   /// The offsets of all that `stage` reads and writes.

@@ -12,7 +12,7 @@ namespace {
 
 /// Each row of a tile may need a general register for its pointer.
 constexpr int kMostRows = 8;
-constexpr int kMostVectors = 4;
+constexpr int kMostVectors = 5;
 
 /// Cycles for one step of the sum, with two multiply-adds and two loads a cycle.
 double step_cycles(int rows, int vectors) {
@@ -104,6 +104,7 @@ Shape Product::row_shape() const {
 Dim Product::depth() const {
   return product(part(contraction.input(0).shape(), contraction.rank()));
 }
+bool Product::has_weights() const { return base_of(contraction.input(1))->op == Op::Constant; }
 
 std::optional<Product> as_product(Tensor x, const Target& target) {
   if (x->op != Op::Contract || x.rank() == 0) return {};

@@ -30,6 +30,7 @@ struct Product {
   Dim rows() const { return product(row_shape()); }
   Dim columns() const { return contraction.dim(-1); }
   Dim depth() const;
+  bool has_weights() const;
   Dim panels() const { return ceil_div(columns(), tile.columns()); }
 };
 

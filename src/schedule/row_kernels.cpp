@@ -1,104 +1,186 @@
 #include "schedule/row_kernels.h"
 
+#include "base/memory.h"
 #include "base/ranges.h"
+#include "loop/arithmetic.h"
 #include "schedule/cost.h"
 #include "schedule/loops.h"
 #include "schedule/tile.h"
-#include "schedule/views.h"
+#include "schedule/transform.h"
 
 namespace braze::schedule {
+namespace {
 
 using loop::Span;
 
-namespace {
+class RowEmitter {
+ public:
+  RowEmitter(Emitter& emitter, const Chain& chain, int threads)
+      : emitter_(emitter), nest_(emitter.nest()), chain_(chain), threads_(threads) {
+    Shape rows = part(chain.last().row_shape(), chain.sheet_axes());
+    height_ = product(rows);
+    if (chain.products().empty() || chain.sheet_axes() > 0) return;
+    by_lines_ = pays_by_lines();
+    Product first = regrouped(chain.products()[0]);
+    groups_ = first.groups();
+    height_ = first.rows();
+  }
 
-/// The stage's product, with each line of an image as a group of its own if that pays. The rows of
-/// a tile then lie at fixed distances, and need no divisions, but the weights are read once a line.
-Product by_lines(const Stage& stage, const Emitter& emitter, const Target& target) {
-  constexpr int64_t kFewestTiles = 4;
-  Product product = *stage.product;
-  Index rows = part(axes_of(stage.shape()), product.group_axes, stage.value.rank() - 1);
-  if (refine(rows, emitter.partition().offsets(stage)).extents.size() < 2) return product;
-  const Dim& line = stage.value.dim(-2);
-  int64_t bytes = estimate(product.depth() * product.columns()) * size_of(stage.value.dtype());
-  bool is_long = !line.is_constant() || line.offset() >= kFewestTiles * product.tile.rows;
-  if (is_long && product.group_axes == 0 && bytes <= target.l2_bytes / 4)
-    product.group_axes = stage.value.rank() - 2;
-  return product;
-}
+  void emit() { divides_by_panels(chain_) ? emit_panel_tasks() : emit_block_tasks(); }
+
+ private:
+  /// Whether each line of an image should be a group of its own. The rows of a tile then lie at
+  /// fixed distances, and need no divisions, but the weights are read once a line.
+  bool pays_by_lines() const {
+    constexpr int64_t kFewestTiles = 4;
+    std::vector<Product> products = chain_.products();
+    if (products[0].row_shape().size() < 2) return false;
+    Dim line = products[0].row_shape().back();
+    auto allows = [&](const Product& product) {
+      Dim bytes = product.depth() * product.columns() * size_of(product.contraction.dtype());
+      return product.group_axes == 0 && product.row_shape().size() > 1 &&
+             product.row_shape().back() == line && estimate(bytes) <= nest_.target().l2_bytes / 4;
+    };
+    auto needs = [&](const Stage* stage) {
+      Index rows = axes_of(stage->row_shape());
+      return refine(rows, emitter_.partition().offsets(*stage)).extents.size() > 1;
+    };
+    return (!line.is_constant() || line.offset() >= kFewestTiles * tile_rows(chain_)) &&
+           std::ranges::all_of(products, allows) && std::ranges::any_of(chain_.stages, needs);
+  }
+
+  Product regrouped(Product product) const {
+    if (by_lines_) product.group_axes = product.contraction.rank() - 2;
+    return product;
+  }
+
+  /// How many threads there are for each group.
+  Dim team() const { return ceil_div(threads_, max(groups_, 1)); }
+  Dim tiles() const { return ceil_div(height_, tile_rows(chain_)); }
+
+  /// Sets the size of a block, so that their number in a group is a multiple of `shares`.
+  void cut(const Dim& shares) {
+    int64_t unit = tile_rows(chain_);
+    int64_t most = round_up(block_rows(chain_, nest_.target()), unit) / unit;
+    Dim blocks = ceil_div(ceil_div(tiles(), std::max<int64_t>(most, 1)), shares) * shares;
+    size_ = max(ceil_div(tiles(), max(blocks, 1)), 1) * unit;
+  }
+
+  void start_block(const sym::Expr& group, const sym::Expr& block) {
+    group_ = group;
+    rows_ = Span::all(height_).piece(block, size_);
+    for (const Stages& sharing : chain_.locals) {
+      emitter_.keep_local(sharing, chain_.sheet_axes(), group_ * height_ + rows_.first, size_);
+    }
+  }
+
+  void emit_block_tasks() {
+    if (chain_.products().empty()) {
+      size_ = block_rows(chain_, nest_.target());
+    } else {
+      cut(team());
+    }
+    Index task = emitter_.task_in({groups_, ceil_div(height_, size_)});
+    start_block(task[0], task[1]);
+    emit_stages(chain_.stages);
+  }
+
+  /// A block stays in L2 while the panels stream past it. Threads take rows of their own if there
+  /// are enough, which then stay in their caches from one kernel to the next. Otherwise they take
+  /// turns at the panels, so that weights are read once.
+  void emit_panel_tasks() {
+    constexpr int64_t kFewestTiles = 8;
+    Product product = regrouped(*chain_.last().product);
+    Stages before = part(chain_.stages, 0, std::ssize(chain_.stages) - 1);
+    bool shares_rows = product.has_weights() && !by_lines_;
+    Dim for_rows = min(tiles() / kFewestTiles, shares_rows ? threads_ : team());
+    Dim for_panels = min(ceil_div(team(), max(product.panels(), 1)), tiles());
+    cut(max(max(for_rows, for_panels), 1));
+    Dim blocks = ceil_div(height_, size_);
+    Dim ways = max(team() / max(blocks, 1), 1);
+
+    Shape grid{groups_, blocks, ways, ceil_div(product.panels(), ways)};
+    std::vector<int> order = shares_rows ? std::vector{1, 0, 2, 3} : std::vector{0, 1, 2, 3};
+    Index task = pick(emitter_.task_in(pick(grid, order)), order);
+    start_block(task[0], task[1]);
+    if (!before.empty()) {
+      nest_.when(starts_block(task[2] * grid[3] + task[3], ways * grid[3]),
+                 [&] { emit_stages(before); });
+    }
+    emitter_.begin(chain_.last());
+    loop::Value panel = nest_.lower(task[3] * ways + task[2]);
+    nest_.when(less(panel, nest_.lower(product.panels())), [&] {
+      emit_panel(emitter_, chain_.last(),
+                 {product, group_, rows_, size_, nest_.name(panel, product.panels()), ways});
+    });
+  }
+
+  /// Whether the thread's last task was of another block. This is task `number` of its block.
+  loop::Value starts_block(const sym::Expr& number, const Dim& tasks) {
+    loop::Value first = nest_.pure({loop::Opcode::Task}) - nest_.lower(number);
+    loop::Value previous = nest_.pure({loop::Opcode::Previous}) - first;
+    return less(previous, 0) | !less(previous, nest_.lower(tasks));
+  }
+
+  void emit_stages(const Stages& stages) {
+    for (const Stage* stage : stages) {
+      emitter_.begin(*stage);
+      // The block keeps each stage's loads below the stores of the one before.
+      nest_.when(nest_.constant(Scalar::integer(DType::Bool, 1)), [&] {
+        if (stage->is_transform()) return emit_transform(*stage);
+        for_each(nest_, whole_spans({product(chain_.sheets())}), {}, [&](const Index& sheet) {
+          sym::Expr group = group_ + sheet[0];
+          stage->product ? emit_product(*stage, group) : emit_map(*stage, group);
+        });
+      });
+    }
+  }
+
+  void emit_transform(const Stage& stage) {
+    Shape blocks = part(stage.row_shape(), chain_.sheet_axes());
+    const Dim& channels = stage.shape().back();
+    for_each(nest_, {rows_, Span::all(channels)}, {lanes_for(channels, nest_.target())},
+             [&](const Index& at) {
+               emit_block(emitter_, stage, join(unflatten(at[0], blocks), Index{at[1]}));
+             });
+  }
+
+  void emit_product(const Stage& stage, const sym::Expr& group) {
+    Product product = regrouped(*stage.product);
+    nest_.for_each(Span::all(product.panels()), {}, [&](const sym::Expr& panel) {
+      emit_panel(emitter_, stage, {product, group, rows_, size_, panel});
+    });
+  }
+
+  void emit_map(const Stage& stage, const sym::Expr& group) {
+    Shape rows = stage.row_shape();
+    Loops row =
+        refine(part(axes_of(stage.shape()), std::ssize(rows)), emitter_.partition().offsets(stage));
+    loop::Width width =
+        row.extents.empty() ? loop::Width() : width_for(stage, row.extents.back(), nest_.target());
+    for_each(nest_, join(Spans{rows_}, whole_spans(row.extents)), width, [&](const Index& at) {
+      Index index =
+          join(unflatten(group * height_ + at[0], rows), substitute(row.index, part(at, 1)));
+      emitter_.store(index, emitter_.value(stage.value, index));
+    });
+  }
+
+  Emitter& emitter_;
+  loop::Nest& nest_;
+  const Chain& chain_;
+  int threads_;
+  bool by_lines_ = false;
+  Dim groups_ = 1;
+  Dim height_;  ///< The rows of a group, or of a sheet.
+  Dim size_;    ///< The rows of a whole block.
+  sym::Expr group_;
+  Span rows_;
+};
 
 }  // namespace
 
-void emit_product(Emitter& emitter, const Stage& stage, int threads) {
-  constexpr int64_t kFewestTiles = 8;
-  loop::Nest& nest = emitter.nest();
-  Product product = by_lines(stage, emitter, nest.target());
-  int height = product.tile.rows;
-  int64_t row_bytes =
-      std::max<int64_t>(estimate(product.depth()), 1) * size_of(stage.value.dtype());
-  int64_t most_rows = std::clamp<int64_t>(nest.target().l2_bytes * 3 / 8 / row_bytes, 96, 256);
-  Dim tiles = ceil_div(product.rows(), height);
-
-  // Threads take rows of their own if there are enough, which then stay in their caches from one
-  // kernel to the next. Otherwise they take turns at the panels, so that weights are read once.
-  bool has_weights = base_of(product.contraction.input(1))->op == Op::Constant &&
-                     product.group_axes == stage.product->group_axes;
-  Dim team = ceil_div(threads, max(product.groups(), 1));
-  Dim shares = max(min(tiles / kFewestTiles, has_weights ? threads : team),
-                   min(ceil_div(team, max(product.panels(), 1)), tiles));
-  shares = max(shares, 1);
-  Dim blocks = ceil_div(ceil_div(tiles, most_rows / height + 1), shares) * shares;
-  Dim size = max(ceil_div(tiles, max(blocks, 1)), 1) * height;
-  Dim ways = max(team / max(blocks, 1), 1);
-
-  Shape grid{product.groups(), ceil_div(product.rows(), size), ways,
-             ceil_div(product.panels(), ways)};
-  std::vector<int> order = has_weights ? std::vector{1, 0, 2, 3} : std::vector{0, 1, 2, 3};
-  Index task = pick(emitter.task_in(pick(grid, order)), order);
-  sym::Expr number = task[3] * ways + task[2];
-  auto emit = [&](const sym::Expr& panel) {
-    emit_panel(
-        emitter, stage,
-        {product, task[0], Span::all(product.rows()).piece(task[1], size), size, panel, ways});
-  };
-  nest.when(nest.apply(ScalarOp::Less, {nest.lower(number), nest.lower(product.panels())}),
-            [&] { emit(nest.name(nest.lower(number), product.panels())); });
-}
-
-void emit_chain(Emitter& emitter, const Chain& chain) {
-  loop::Nest& nest = emitter.nest();
-  const Product* grouped = product_in(chain);
-  Dim groups = grouped ? grouped->groups() : 1;
-  Dim height = grouped ? grouped->rows() : product(chain.stages[0]->row_shape());
-  int64_t size = grouped ? 8 : 4;
-  for (const Stage* stage : chain.stages) {
-    if (stage->product) size = std::lcm(size, stage->product->tile.rows);
-  }
-  if (grouped) size *= std::max<int64_t>(32 / size, 1);
-
-  Index task = emitter.task_in({groups, ceil_div(height, size)});
-  Span rows = Span::all(height).piece(task[1], size);
-  auto emit_rows = [&](const Stage& stage) {
-    if (stage.product) {
-      nest.for_each(Span::all(stage.product->panels()), {}, [&](const sym::Expr& panel) {
-        emit_panel(emitter, stage, {*stage.product, task[0], rows, size, panel});
-      });
-      return;
-    }
-    Shape row = part(stage.shape(), std::ssize(stage.row_shape()));
-    loop::Width width = row.empty() ? loop::Width() : width_for(stage, row[0], nest.target());
-    for_each(nest, join(Spans{rows}, whole_spans(row)), width, [&](const Index& at) {
-      Index index = join(unflatten(task[0] * height + at[0], stage.row_shape()), part(at, 1));
-      emitter.store(index, emitter.value(stage.value, index));
-    });
-  };
-  for (const Stage* stage : chain.stages) {
-    if (contains(chain.local, stage))
-      emitter.keep_local(*stage, task[0] * height + rows.first, size);
-    emitter.begin(*stage);
-    // The block keeps each stage's loads below the stores of the one before.
-    nest.when(nest.constant(Scalar::integer(DType::Bool, 1)), [&] { emit_rows(*stage); });
-  }
+void emit_by_rows(Emitter& emitter, const Chain& chain, int threads) {
+  RowEmitter(emitter, chain, threads).emit();
 }
 
 }  // namespace braze::schedule

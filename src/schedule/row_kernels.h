@@ -6,10 +6,7 @@
 
 namespace braze::schedule {
 
-/// A task is a block of rows by one panel. A block stays in L2 while the panels stream past it.
-void emit_product(Emitter& emitter, const Stage& stage, int threads);
-
-/// A task takes a block of one group's rows through all the stages.
-void emit_chain(Emitter& emitter, const Chain& chain);
+/// A task takes a block of rows through the stages of `chain`, or through one panel of its last.
+void emit_by_rows(Emitter& emitter, const Chain& chain, int threads);
 
 }  // namespace braze::schedule

@@ -69,10 +69,6 @@ Values apply_and_rotate(const Array& matrix, const Values& x) {
 
 }  // namespace
 
-Shape block_loops(Tensor transform) {
-  return part(transform.input(0).shape(), 0, transform.rank());
-}
-
 void emit_block(Emitter& emitter, const Stage& stage, const Index& block) {
   loop::Nest& nest = emitter.nest();
   Tensor transform = stage.anchor;
@@ -81,7 +77,7 @@ void emit_block(Emitter& emitter, const Stage& stage, const Index& block) {
   Shape inputs(dimensions, transform->data.shape()[1]);
   Shape outputs(dimensions, step);
   Values x = map(interval(0, static_cast<int>(product(inputs).offset())), [&](int i) {
-    return emitter.value(transform.input(0), join(block, unflatten(i, inputs)));
+    return emitter.value(transform.input(0), join(unflatten(i, inputs), block));
   });
   for (int axis = 0; axis < dimensions; ++axis) x = apply_and_rotate(transform->data, x);
   if (transform->guesses_finite) {
@@ -91,17 +87,15 @@ void emit_block(Emitter& emitter, const Stage& stage, const Index& block) {
   }
 
   for (int i = 0; i < std::ssize(x); ++i) {
-    Index at = block;
+    Index at = substitute(transform->index, join(unflatten(i, outputs), block));
     Value is_inside;
-    int axis = transform.rank() - 1 - dimensions;
-    for (const sym::Expr& offset : unflatten(i, outputs)) {
+    for (int axis = 0; axis < transform.rank(); ++axis) {
       const Dim& extent = transform.shape()[axis];
-      sym::Expr position = block[axis] * step + offset;
-      if (!proves_lt(position, extent) && offset != 0) {
-        Value fits = less(nest.lower(position), nest.lower(extent));
+      if (!proves_lt(at[axis], extent)) {
+        Value fits = less(nest.lower(at[axis]), nest.lower(extent));
         is_inside = is_inside ? is_inside & fits : fits;
       }
-      at[axis++] = nest.name(position, extent);
+      at[axis] = nest.name(at[axis], extent);
     }
     auto finish = [&] {
       emitter.provide(transform, at, x[i]);

@@ -17,13 +17,38 @@ namespace {
 struct Convolution {
   Tensor image, weights;
   Axes batch, places, taps;  ///< `taps[i]` slides along `places[i]`.
+  Extents dilations;
   int filters, channels;
 
   const Dim& extent(int axis) const { return image.shape()[axis]; }
   Shape extents(const Axes& axes) const { return pick(image.shape(), axes); }
   int dimensions() const { return static_cast<int>(places.size()); }
   int filter_size() const { return static_cast<int>(extent(taps[0]).offset()); }
+
+  /// For each place, the blocks of `step` results along it, and then the phases of its dilation.
+  Shape blocks(int step) const {
+    Shape shape;
+    for (int i = 0; i < dimensions(); ++i) {
+      shape = join(shape, Shape{ceil_div(extent(places[i]), step * dilations[i]), dilations[i]});
+    }
+    return shape;
+  }
 };
+
+/// How many steps of `place` move `index` as far as a step of `tap` does, or 0 if none do.
+int64_t steps_between(const Index& index, const sym::Expr& tap, const sym::Expr& place) {
+  auto slopes = [&](const sym::Expr& variable) {
+    return map(index, [&](const sym::Expr& at) { return slope(at, variable); });
+  };
+  auto far = slopes(tap);
+  auto near = slopes(place);
+  if (tap.is_constant() || contains(join(far, near), std::nullopt)) return 0;
+  auto moved = std::ranges::find_if(near, [](const auto& step) { return step != 0; });
+  if (moved == near.end()) return 0;
+  int64_t steps = (*far[moved - near.begin()] / **moved).constant().value_or(0);
+  auto matches = [&](const auto& a, const auto& b) { return *a == *b * steps; };
+  return steps > 0 && std::ranges::equal(far, near, matches) ? steps : 0;
+}
 
 std::optional<Convolution> as_convolution(Tensor image, Tensor weights, int rank) {
   if (image->op != Op::View) return {};
@@ -32,15 +57,13 @@ std::optional<Convolution> as_convolution(Tensor image, Tensor weights, int rank
   Axes rows = filter(interval(0, rank), [&](int axis) { return varies_along(image, axis); });
   Axes taps;
   Axes places;
+  Extents dilations;
   Axes channels;
   for (int axis = rank; axis < image.rank(); ++axis) {
-    auto slides_along = [&](int row) {
-      return std::ranges::all_of(image->index, [&](const sym::Expr& at) {
-        return slope(at, axes[row]) && slope(at, axes[row]) == slope(at, axes[axis]);
-      });
-    };
-    auto place = std::ranges::find_if(rows, slides_along);
+    auto dilation = [&](int row) { return steps_between(image->index, axes[axis], axes[row]); };
+    auto place = std::ranges::find_if(rows, dilation);
     if (place != rows.end() && image.shape()[axis].is_constant()) {
+      dilations.push_back(dilation(*place));
       taps.push_back(axis);
       places.push_back(*place);
     } else if (image.shape()[axis] != 1) {
@@ -53,22 +76,20 @@ std::optional<Convolution> as_convolution(Tensor image, Tensor weights, int rank
   if (!is_square || channels.size() != 1 || filters.size() != 1 || contains(rows, filters[0]))
     return {};
   if (join(batch, places) != rows) return {};
-  return Convolution{image, weights, batch, places, taps, filters[0], channels[0]};
+  return Convolution{image, weights, batch, places, taps, dilations, filters[0], channels[0]};
 }
 
 /// The size of transform that is quickest for one image, if any beats the direct sum.
 std::optional<int> choose_size(const Convolution& conv, const Target& target) {
-  constexpr double kWeightsPerCycle = 2;   // From main memory.
-  constexpr double kTransformCycles = 10;  // For a vector, with its trip through the caches.
-  constexpr int64_t kUnknownExtent = 48;
+  constexpr double kWeightsPerCycle = 2;  // From main memory.
+  constexpr double kTransformCycles = 7;  // For a vector, with its trip through the caches.
+  constexpr double kUnknownPlaces = 48 * 48;
   double lanes = target.lanes(DType::F32);
   auto channels = static_cast<double>(estimate(conv.extent(conv.channels)));
   auto filters = static_cast<double>(estimate(conv.extent(conv.filters)));
   auto blocks_of = [&](int step) {
-    auto along = [&](const Dim& extent) {
-      return ceil_div(extent.is_constant() ? extent : kUnknownExtent, step);
-    };
-    return static_cast<double>(product(map(conv.extents(conv.places), along)).offset());
+    std::optional<int64_t> known = product(conv.blocks(step)).constant();
+    return known ? static_cast<double>(*known) : kUnknownPlaces / std::pow(step, conv.dimensions());
   };
   auto product_cycles = [&](double terms, double rows) {
     return terms * channels * filters * std::hypot(rows / (2 * lanes), 1 / kWeightsPerCycle);
@@ -101,76 +122,90 @@ class Winograd {
         size_(size),
         step_(size - conv.filter_size() + 1),
         batch_(conv.extents(conv.batch)),
-        blocks_(map(conv.extents(conv.places), [&](const Dim& n) { return ceil_div(n, step_); })),
+        blocks_(join(batch_, conv.blocks(step_))),
         terms_(conv.dimensions(), size) {}
 
   /// With the axes (batch..., places..., filters).
   Tensor result() const {
-    // The axes are (batch..., blocks..., filters, terms..., channels).
-    Shape space = join(batch_, blocks_, Shape{conv_.extent(conv_.filters)}, terms_,
-                       Shape{conv_.extent(conv_.channels)});
+    Dim filters = conv_.extent(conv_.filters);
+    Shape space = join(terms_, blocks_, Shape{filters, conv_.extent(conv_.channels)});
     Index at = axes_of(space);
-    int64_t filter = std::ssize(batch_) + conv_.dimensions();
-    Index terms = part(at, filter + 1, std::ssize(at) - 1);
-    Index places = map(interval(0, conv_.dimensions()),
-                       [&](int i) { return at[batch_.size() + i] * size_ + terms[i]; });
-    Tensor products =
-        prim::contract(prim::view(transformed_image(), space,
-                                  join(part(at, 0, std::ssize(batch_)), places, Index{at.back()})),
-                       prim::view(transformed_weights(), space, part(at, filter)), 1);
-    return transform(products, matrices_.output, conv_.extents(conv_.places), true);
+    Index of_image = join(part(at, 0, std::ssize(at) - 2), Index{at.back()});
+    Index of_weights = join(part(at, 0, conv_.dimensions()), part(at, std::ssize(at) - 2));
+    Tensor products = prim::contract(prim::view(transformed_image(), space, of_image),
+                                     prim::view(transformed_weights(), space, of_weights), 1);
+    Shape results = join(Shape(conv_.dimensions(), step_), blocks_, Shape{filters});
+    return transform(products, matrices_.output,
+                     join(batch_, conv_.extents(conv_.places), Shape{filters}),
+                     position(axes_of(results)), true);
   }
 
  private:
-  Tensor transform(Tensor x, const Matrix& matrix, const Shape& places, bool guesses_finite) const {
-    Shape shape = join(batch_, places, Shape{x.dim(-1 - conv_.dimensions())});
+  /// From (terms..., batch..., blocks..., channels) to (batch..., places..., channels).
+  Index position(const Index& at) const {
+    int64_t next = conv_.dimensions() + std::ssize(batch_);
+    Index result = part(at, conv_.dimensions(), next);
+    for (int i = 0; i < conv_.dimensions(); ++i, next += 2) {
+      result.push_back((at[next] * step_ + at[i]) * conv_.dilations[i] + at[next + 1]);
+    }
+    return join(result, Index{at.back()});
+  }
+
+  Tensor transform(Tensor x, const Matrix& matrix, Shape shape, Index index,
+                   bool guesses_finite) const {
     return x.graph().add({.op = Op::Transform,
-                          .type = {DType::F32, shape},
+                          .type = {DType::F32, std::move(shape)},
                           .inputs = {x.id()},
                           .number = conv_.dimensions(),
+                          .index = std::move(index),
                           .data = {to_array(matrix)},
                           .guesses_finite = guesses_finite});
   }
 
   /// A last block that reaches past the image repeats its edge, which only dropped results need.
   Tensor transformed_image() const {
-    Shape shape = join(batch_, blocks_, Shape{conv_.extent(conv_.channels)}, terms_);
-    Index at = axes_of(shape);
+    Shape shape = join(terms_, blocks_, Shape{conv_.extent(conv_.channels)});
     Index source(conv_.image.rank());
-    size_t next = 0;
-    for (int axis : join(conv_.batch, conv_.places, Axes{conv_.channels}))
-      source[axis] = at[next++];
-    for (int axis : conv_.places) {
-      source[axis] =
-          min(source[axis] * step_ + at[next++], conv_.extent(axis) + conv_.filter_size() - 2);
+    Axes axes = join(conv_.batch, conv_.places, Axes{conv_.channels});
+    Index at = position(axes_of(shape));
+    for (size_t i = 0; i < axes.size(); ++i) source[axes[i]] = at[i];
+    for (int i = 0; i < conv_.dimensions(); ++i) {
+      int axis = conv_.places[i];
+      Dim reach = (conv_.filter_size() - 1) * conv_.dilations[i];
+      source[axis] = min(source[axis], conv_.extent(axis) + reach - 1);
     }
     Tensor patches =
         prim::view(conv_.image.input(0), shape, substitute(conv_.image->index, source));
-    return transform(patches, matrices_.input,
-                     map(blocks_, [&](const Dim& n) { return n * size_; }), false);
+    return transform(patches, matrices_.input, shape, axes_of(shape), false);
   }
 
-  /// With the axes (filters, terms..., channels).
+  /// With the axes (terms..., filters, channels). As a formula, it is packed with no copy between.
   Tensor transformed_weights() const {
-    Tensor matrix = prim::constant(conv_.weights.graph(), to_array(matrices_.filter));
-    Tensor x =
-        keep_axes(conv_.weights, join(Axes{conv_.filters}, conv_.taps, Axes{conv_.channels}));
-    for (int axis = 1; axis <= conv_.dimensions(); ++axis) {
-      Shape space = join(x.shape(), Shape{x.dim(axis)});
-      space[axis] = size_;
-      Index at = axes_of(space);
-      Index source = part(at, 0, x.rank());
-      source[axis] = at.back();
-      x = prim::contract(prim::view(matrix, space, {at[axis], at.back()}),
-                         prim::view(x, space, source), 1);
+    Shape taps = conv_.extents(conv_.taps);
+    Shape shape = join(terms_, conv_.extents({conv_.filters, conv_.channels}));
+    Index at = axes_of(shape);
+    Tensor weights =
+        keep_axes(conv_.weights, join(conv_.taps, Axes{conv_.filters, conv_.channels}));
+    Tensor matrix = prim::constant(weights.graph(), to_array(matrices_.filter));
+    Tensor sum;
+    for (int i = 0; i < product(taps).offset(); ++i) {
+      Index tap = unflatten(i, taps);
+      auto factor = [&](int axis) { return prim::view(matrix, shape, {at[axis], tap[axis]}); };
+      Tensor scale =
+          conv_.dimensions() == 1 ? factor(0) : prim::map(ScalarOp::Mul, {factor(0), factor(1)});
+      Tensor weight = prim::view(weights, shape, join(tap, part(at, conv_.dimensions())));
+      sum = sum ? prim::map(ScalarOp::Fma, {weight, scale, sum})
+                : prim::map(ScalarOp::Mul, {weight, scale});
     }
-    return x;
+    return sum;
   }
 
   const Convolution& conv_;
   ToomCook matrices_;
   int size_, step_;
-  Shape batch_, blocks_, terms_;
+  Shape batch_;
+  Shape blocks_;  ///< With the batch before them.
+  Shape terms_;
 };
 
 }  // namespace

@@ -46,7 +46,7 @@ loop::Kernel stress_kernel(const Target& target, bool streams) {
 
 MachineLimits measure_limits(const Target& target, ThreadPool& threads) {
   constexpr int64_t kPastCaches = 256 << 20;
-  constexpr int kRounds = 5;
+  constexpr int kRounds = 15;
   int64_t task_bytes = kSteps * kChains * target.vector_bytes;
   int64_t tasks = round_up(kPastCaches / task_bytes, threads.size());
   std::shared_ptr<std::byte> memory = allocate_pages(tasks * task_bytes);
@@ -58,11 +58,11 @@ MachineLimits measure_limits(const Target& target, ThreadPool& threads) {
     double best = 0;
     for (int round = 0; round < kRounds; ++round) {
       auto start = std::chrono::steady_clock::now();
-      threads.run(count,
-                  [&, argument = reinterpret_cast<int64_t>(memory.get())](int64_t task, int) {
-                    std::array<std::byte, kChains * kCacheLine> scratch;  // NOLINT(*-member-init)
-                    kernel(&argument, task, scratch.data());
-                  });
+      threads.run(count, [&, argument = reinterpret_cast<int64_t>(memory.get())](
+                             const ThreadPool::Task& task) {
+        std::array<std::byte, kChains * kCacheLine> scratch;  // NOLINT(*-member-init)
+        kernel(&argument, task.number, scratch.data(), task.previous);
+      });
       std::chrono::duration<double> seconds = std::chrono::steady_clock::now() - start;
       best = std::max(best, static_cast<double>(count) / seconds.count());
     }

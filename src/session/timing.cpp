@@ -48,7 +48,8 @@ Profile profile_runs(const Session& session, const std::vector<Feed>& feeds, dou
     times.resize(kernels.size());
     for (size_t i = 0; i < kernels.size(); ++i) times[i].push_back(kernels[i].seconds);
   });
-  for (size_t i = 0; i < kernels.size(); ++i) kernels[i].seconds = quantile(times[i], 0.5);
+  // Like the limits, these show the machine when nothing else disturbs it.
+  for (size_t i = 0; i < kernels.size(); ++i) kernels[i].seconds = quantile(times[i], 0.1);
 
   Session::State& state = session.state();
   const Target& target = state.variants.target();

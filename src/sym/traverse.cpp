@@ -10,13 +10,15 @@ namespace {
 
 using Kind = Atom::Kind;
 
-template <class Leaf>
-int64_t compute(const Expr& x, const Leaf& leaf) {
+/// `settle(atom, value)` has the last word on each atom. The value that it gets for a variable is
+/// 0.
+template <class Settle>
+int64_t compute(const Expr& x, const Settle& settle) {
   auto value = [&](const Atom& atom) -> int64_t {
-    if (atom.is_variable()) return leaf(atom);
-    int64_t a = compute(atom.a, leaf);
-    int64_t b = compute(atom.b, leaf);
-    if (atom.kind == Kind::Div) return floor_div(a, b);
+    if (atom.is_variable()) return settle(atom, 0);
+    int64_t a = compute(atom.a, settle);
+    int64_t b = compute(atom.b, settle);
+    if (atom.kind == Kind::Div) return settle(atom, floor_div(a, b));
     return atom.kind == Kind::Min ? std::min(a, b) : std::max(a, b);
   };
   auto sum = static_cast<uint64_t>(x.offset());
@@ -130,15 +132,19 @@ std::optional<Expr> slope(const Expr& x, const Expr& variable) {
 
 int64_t evaluate(const Expr& x, std::span<const int64_t> symbols,
                  std::span<const int64_t> indices) {
-  return compute(x, [&](const Atom& atom) {
-    return (atom.kind == Kind::Symbol ? symbols : indices)[atom.id];
+  return compute(x, [&](const Atom& atom, int64_t value) {
+    return atom.is_variable() ? (atom.kind == Kind::Symbol ? symbols : indices)[atom.id] : value;
   });
 }
 
 int64_t estimate(const Expr& x) {
   constexpr int64_t kTypical = 128;
-  return compute(x, [&](const Atom& atom) {
-    return atom.kind == Kind::Index ? 0 : std::clamp(kTypical, atom.range.lo, atom.range.hi);
+  constexpr int64_t kFewest = 8;
+  return compute(x, [&](const Atom& atom, int64_t value) {
+    if (atom.kind == Kind::Symbol) return std::clamp(kTypical, atom.range.lo, atom.range.hi);
+    // However often a model has halved a length, its users give it enough to leave some.
+    bool is_shortened = !atom.has_index && atom.b.is_constant() && atom.range.hi > kTypical;
+    return is_shortened && value >= 0 ? std::max(value, kFewest) : value;
   });
 }
 

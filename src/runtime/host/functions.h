@@ -82,8 +82,9 @@ void for_ranges(ThreadPool& threads, int64_t count, int64_t cost, const Work& wo
   constexpr int64_t kStepsInTask = 1 << 15;
   int64_t step = std::max<int64_t>(kStepsInTask / std::max<int64_t>(cost, 1), 1);
   if (count <= step) return work(0, count);
-  threads.run((count + step - 1) / step,
-              [&](int64_t task, int) { work(task * step, std::min(task * step + step, count)); });
+  threads.run((count + step - 1) / step, [&](const ThreadPool::Task& task) {
+    work(task.number * step, std::min(task.number * step + step, count));
+  });
 }
 
 }  // namespace braze::host
