@@ -66,6 +66,12 @@ class Arranger {
     return prim::make(inputs[0].graph(), std::move(node));
   }
 
+  /// Weights are laid out to be read in step with the main operand.
+  static Tensor stored_like(Tensor weights, Tensor main) {
+    Axes own = in_memory_order(main, varying_axes({weights}, weights.rank()));
+    return restore_axes(prim::copy(keep_axes(weights, own)), own, weights.shape());
+  }
+
   Tensor arrange_map(const Node& node, Tensors operands) {
     Tensor main = main_of(operands);
     if (Tensor split = arrange_interleaved(node, operands, main)) return split;
@@ -74,7 +80,12 @@ class Arranger {
     // An epilogue takes its product's very shape, so that no view stands between them.
     bool is_epilogue = follows_product(base_of(main)) && is_reshape(keep_axes(main, axes));
     Shape stored = is_epilogue ? base_of(main).shape() : shape;
-    for (Tensor& x : operands) x = prim::reshape(keep_axes(x, axes), stored);
+    for (Tensor& x : operands) {
+      x = prim::reshape(keep_axes(x, axes), stored);
+      bool is_scattered = x.rank() > 0 && !slope(offset_in_base(x), axes_of(stored).back());
+      if (is_epilogue && is_scattered && constants_.contains(base_of(x)))
+        x = stored_like(x, base_of(main));
+    }
     Tensor result = rebuild(node, operands, stored);
     auto is_reduced = [](Tensor x) { return base_of(x)->op == Op::Reduce; };
     if (is_epilogue && std::ranges::none_of(operands, is_reduced)) epilogues_.insert(result.id());
@@ -103,13 +114,28 @@ class Arranger {
     Axes order = join(kept, in_memory_order(main, interval(rank, main.rank())));
     for (Tensor& x : operands) {
       if (x != main && base_of(x).size() != 1 && constants_.contains(base_of(x))) {
-        // Weights are laid out to be read in step with the main operand.
-        Axes own = in_memory_order(main, varying_axes({x}, x.rank()));
-        x = restore_axes(prim::copy(keep_axes(x, own)), own, x.shape());
+        x = stored_like(x, main);
       }
       x = keep_axes(x, order);
     }
-    return restore_axes(rebuild(node, operands, pick(main.shape(), kept)), kept, node.type.shape);
+    Tensor result = node.op == Op::Reduce ? reduce_by_lines(node, operands[0]) : Tensor();
+    if (!result) result = rebuild(node, operands, pick(main.shape(), kept));
+    return restore_axes(result, kept, node.type.shape);
+  }
+
+  /// A fold down the columns of a large image takes each line first, which threads can share out.
+  static Tensor reduce_by_lines(const Node& node, Tensor x) {
+    constexpr int64_t kFewestTerms = 128;
+    int rank = x.rank() - node.number;
+    Axes all = interval(0, x.rank());
+    if (node.number < 2 || rank == 0 || estimate(product(part(x.shape(), rank))) < kFewestTerms ||
+        in_memory_order(x, all).back() != rank - 1) {
+      return {};
+    }
+    Axes order = all;
+    std::swap(order[rank - 1], order[rank]);
+    Tensor lines = prim::copy(prim::reduce(*node.scalar, keep_axes(x, order), node.number - 1));
+    return prim::reduce(*node.scalar, keep_axes(lines, part(order, 0, rank + 1)), 1);
   }
 
   static Tensor arrange_scan(const Node& node, Tensor x) {

@@ -52,11 +52,11 @@ int64_t row_bytes(const Stage& stage) {
   return (is_scalar ? 1 : estimate(stage.shape().back())) * size_of(stage.value.dtype());
 }
 
-int64_t typical_rows(const Dim& rows) {
-  auto terms = rows.terms();
-  bool is_batch = terms.size() == 1 && rows.offset() == 0 && terms[0].factors.size() == 1 &&
+int64_t typical(const Dim& count) {
+  auto terms = count.terms();
+  bool is_batch = terms.size() == 1 && count.offset() == 0 && terms[0].factors.size() == 1 &&
                   terms[0].factors[0]->is_variable() && terms[0].coefficient > 1;
-  return is_batch ? terms[0].coefficient : estimate(rows);
+  return is_batch ? terms[0].coefficient : estimate(count);
 }
 
 bool divides_by_panels(const Chain& chain) {
@@ -91,7 +91,7 @@ bool pays(const Chain& chain, const Target& target, int threads) {
   bool has_weights = std::ranges::any_of(chain.products(), &Product::has_weights);
   return operand_bytes(chain) <= target.l2_bytes &&
          (!has_weights || (block_rows(chain, target) >= tile_rows(chain) &&
-                           typical_rows(rows) >= kTilesForThread * threads * tile_rows(chain)));
+                           typical(rows) >= kTilesForThread * threads * tile_rows(chain)));
 }
 
 int run_length(const Dim& extent, const Target& target) {
@@ -99,7 +99,8 @@ int run_length(const Dim& extent, const Target& target) {
   for (int length = longest; length > longest / 2; --length) {
     if (extent % length == 0) return length;
   }
-  return static_cast<int>(std::clamp<int64_t>(extent.range().hi, 1, longest / 2));
+  // Images shrink to 7 by 7 in many models.
+  return static_cast<int>(std::clamp<int64_t>(extent.range().hi, 1, longest - 1));
 }
 
 loop::Width width_for(const Stage& stage, const Dim& extent, const Target& target) {

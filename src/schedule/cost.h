@@ -15,8 +15,8 @@ int64_t positions_per_task(const Stage& stage);
 /// The bytes in a row of what `stage` writes.
 int64_t row_bytes(const Stage& stage);
 
-/// The count of rows to plan for. A size that multiplies a number is taken for a batch of one.
-int64_t typical_rows(const Dim& rows);
+/// The count to plan for. Its one symbol, if that multiplies a number, is taken for a batch of one.
+int64_t typical(const Dim& count);
 
 /// Whether the threads can share out the panels of `chain`: its last stage is its only product.
 bool divides_by_panels(const Chain& chain);

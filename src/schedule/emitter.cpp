@@ -7,7 +7,6 @@
 #include "base/ranges.h"
 #include "loop/arithmetic.h"
 #include "loop/math.h"
-#include "schedule/loops.h"
 
 namespace braze::schedule {
 
@@ -22,6 +21,11 @@ Index Emitter::task_in(const Shape& grid) {
   for (size_t i = 0; i < grid.size(); ++i)
     position[i] = nest_.name(nest_.lower(position[i]), grid[i]);
   return position;
+}
+
+Spans Emitter::share_out(const Shape& extents, int divisible, int64_t positions, int step) {
+  Pieces pieces(extents, divisible, positions, step);
+  return pieces.at(task_in(pieces.grid));
 }
 
 Value Emitter::scratch(DType dtype, const Dim& count) {
@@ -51,25 +55,29 @@ void Emitter::keep_local(const std::vector<const Stage*>& stages, int sheet_axes
   }
 }
 
-Emitter::Memory Emitter::memory(Tensor x, const Place& place, const Index& index) {
+Value Emitter::base_of(BufferId buffer) {
+  return nest_.pure({.opcode = Opcode::Buffer,
+                     .dtype = partition_.buffers[buffer].type.dtype,
+                     .number = braze::position_in(plan_.buffers, buffer)});
+}
+
+Emitter::Memory Emitter::memory(const Place& place, const Index& index) {
   if (locals_.contains(place.buffer)) return locals_[place.buffer](index);
-  int number = braze::position_in(plan_.buffers, place.buffer);
-  return {nest_.pure({.opcode = Opcode::Buffer, .dtype = x.dtype(), .number = number}),
-          substitute(place.offset, index)};
+  return {base_of(place.buffer), substitute(place.offset, index)};
 }
 
 Emitter::Memory Emitter::memory(Tensor x, const Index& index) {
   if (x->op == Op::View) return memory(x.input(0), substitute(x->index, index));
-  return memory(x, partition_.places.at(x.id()), index);
+  return memory(partition_.places.at(x.id()), index);
 }
 
 void Emitter::store(const Index& index, Value value) {
-  auto [base, offset] = memory(stage_->owner, stage_->place, index);
+  auto [base, offset] = memory(stage_->place, index);
   nest_.store(base, offset, value);
 }
 
 Value Emitter::stored(const Index& index) {
-  auto [base, offset] = memory(stage_->owner, stage_->place, index);
+  auto [base, offset] = memory(stage_->place, index);
   return nest_.load_fresh(base, offset);
 }
 
@@ -78,19 +86,8 @@ void Emitter::prefetch(Tensor x, const Index& index, const sym::Expr& distance) 
   nest_.prefetch(base, offset + distance);
 }
 
-void Emitter::prefetch_epilogue(const Index& index) {
-  auto fetch = [&](Tensor x, const Place& place, const Index& at) {
-    if (locals_.contains(place.buffer)) return;
-    auto [base, offset] = memory(x, place, at);
-    nest_.prefetch(base, offset);
-  };
-  fetch(stage_->owner, stage_->place, index);
-  Index axes = axes_of(stage_->shape());
-  for (const auto& [x, at] : stage_->reads) {
-    bool is_in_step = x.shape() == stage_->shape() && at == axes;
-    if (is_in_step && partition_.places.contains(x.id()))
-      fetch(x, partition_.places.at(x.id()), index);
-  }
+void Emitter::prefetch(BufferId buffer, const sym::Expr& offset) {
+  nest_.prefetch(base_of(buffer), offset);
 }
 
 void Emitter::provide(Tensor x, const Index& index, Value value) {

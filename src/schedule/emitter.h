@@ -2,7 +2,7 @@
 // formula, where a view is only a change of index.
 #pragma once
 
-#include "loop/nest.h"
+#include "schedule/loops.h"
 #include "schedule/partition.h"
 
 namespace braze::schedule {
@@ -29,6 +29,9 @@ class Emitter {
   /// Gives the kernel a task for each position in `grid`, and returns the current one's.
   Index task_in(const Shape& grid);
 
+  /// The same, for a grid of `Pieces`. Returns the current task's piece.
+  Spans share_out(const Shape& extents, int divisible, int64_t positions, int step);
+
   /// A pointer to `count` elements of the thread's scratch memory.
   loop::Value scratch(DType dtype, const Dim& count);
 
@@ -54,9 +57,7 @@ class Emitter {
 
   /// Prefetches what lies `distance` elements past the stored tensor `x` at `index`.
   void prefetch(Tensor x, const Index& index, const sym::Expr& distance);
-
-  /// Prefetches what the stage will write at `index`, and what its epilogue will read there.
-  void prefetch_epilogue(const Index& index);
+  void prefetch(BufferId buffer, const sym::Expr& offset);
 
   /// The position in `x` that `positions` hold at `index`. A bad one is reported, and becomes 0.
   Index position_in(Tensor x, const Tensors& positions, const Index& index, Tensor user);
@@ -72,7 +73,8 @@ class Emitter {
     sym::Expr offset;
   };
 
-  Memory memory(Tensor x, const Place& place, const Index& index);
+  loop::Value base_of(BufferId buffer);
+  Memory memory(const Place& place, const Index& index);
   Memory memory(Tensor x, const Index& index);
   loop::Value compute(Tensor x, const Index& index);
   loop::Value choose_size(Tensor x, const Index& index);

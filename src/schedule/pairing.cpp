@@ -58,7 +58,7 @@ bool is_worth_pairing(const Dim& rows, int64_t terms, int64_t columns, const Tar
   double plain_cycles = static_cast<double>(terms) * vectors(columns) / 2;
   double added_cycles = 4 * vectors(terms) + 1.5 * vectors(columns) + 30;
   if (rows.atom() && terms * columns < kFewestWeightsForOneRow) return false;
-  return typical_rows(rows) >= kFewestRows && kSaving - added_cycles / plain_cycles > kLeastGain;
+  return typical(rows) >= kFewestRows && kSaving - added_cycles / plain_cycles > kLeastGain;
 }
 
 Tensor pair(Tensor a, Tensor b, int last_axes, const Target& target) {

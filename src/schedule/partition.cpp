@@ -235,9 +235,9 @@ class Partitioner {
       stage.anchor = {&graph_, anchors_.at(value.id())};
       stage.product = as_product(stage.anchor, *target_);
     }
-    Index axes = axes_of(stage.shape());
+    Use use{static_cast<int>(result_.stages.size()), stage.position(), axes_of(stage.shape())};
     result_.stages.push_back(std::move(stage));
-    return {static_cast<int>(result_.stages.size()) - 1, axes, axes};
+    return use;
   }
 
   Place place_of(Tensor x, const std::vector<Use>& uses) {

@@ -45,6 +45,9 @@ struct Stage {
   bool is_scatter() const { return owner == value && value->op == Op::Scatter; }
   const Shape& shape() const { return is_scatter() ? value.input(1).shape() : value.shape(); }
 
+  /// The position in `value`, over the axes of the loops.
+  Index position() const { return is_transform() ? anchor->index : axes_of(shape()); }
+
   /// The axes that tell its rows apart. A statistic has a row for each element, and a transform
   /// has those of its input.
   Shape row_shape() const {

@@ -125,6 +125,23 @@ Tensor make_product(Graph& graph, Node node, ConstantTensors& constants, const T
   int rank = a.rank() - node.number;
   auto is_weight = [&](Tensor x) { return constants.contains(base_of(x)); };
   if (is_weight(a) && !is_weight(b) && column_axis_of(b, a, rank, target)) std::swap(a, b);
+  Axes own = filter(interval(0, rank),
+                    [&](int axis) { return varies_along(b, axis) && !varies_along(a, axis); });
+  if (is_weight(b) && own.size() > 1) {
+    // All the weights' own axes become the columns, with the longest innermost.
+    std::ranges::stable_sort(own, {}, [&](int axis) { return estimate(b.shape()[axis]); });
+    Axes others = filter(interval(0, rank), [&](int axis) { return !contains(own, axis); });
+    Axes order = join(others, own);
+    Shape shape = std::exchange(
+        node.type.shape, join(pick(a.shape(), others), Shape{product(pick(a.shape(), own))}));
+    node.inputs = map(Tensors{a, b}, [&](Tensor x) {
+      return prim::reshape(keep_axes(x, join(order, interval(rank, x.rank()))),
+                           join(node.type.shape, part(x.shape(), rank)))
+          .id();
+    });
+    Tensor merged = make_product(graph, std::move(node), constants, target);
+    return merged ? restore_axes(prim::reshape(merged, pick(shape, order)), order, shape) : merged;
+  }
   std::optional<int> column = column_axis_of(a, b, rank, target);
   if (!column) return {};
 

@@ -5,6 +5,7 @@
 #include "loop/arithmetic.h"
 #include "schedule/cost.h"
 #include "schedule/loops.h"
+#include "schedule/streams.h"
 #include "schedule/tile.h"
 #include "schedule/transform.h"
 
@@ -72,6 +73,8 @@ class RowEmitter {
     for (const Stages& sharing : chain_.locals) {
       emitter_.keep_local(sharing, chain_.sheet_axes(), group_ * height_ + rows_.first, size_);
     }
+    next_row_ = group_ * height_ + rows_.first + rows_.count;
+    streams_.emplace(emitter_, chain_, size_);
   }
 
   void emit_block_tasks() {
@@ -103,6 +106,7 @@ class RowEmitter {
     std::vector<int> order = shares_rows ? std::vector{1, 0, 2, 3} : std::vector{0, 1, 2, 3};
     Index task = pick(emitter_.task_in(pick(grid, order)), order);
     start_block(task[0], task[1]);
+    if (shares_rows && groups_ != 1) next_row_ = (group_ + 1) * height_ + rows_.first;
     if (!before.empty()) {
       nest_.when(starts_block(task[2] * grid[3] + task[3], ways * grid[3]),
                  [&] { emit_stages(before); });
@@ -110,8 +114,7 @@ class RowEmitter {
     emitter_.begin(chain_.last());
     loop::Value panel = nest_.lower(task[3] * ways + task[2]);
     nest_.when(less(panel, nest_.lower(product.panels())), [&] {
-      emit_panel(emitter_, chain_.last(),
-                 {product, group_, rows_, size_, nest_.name(panel, product.panels()), ways});
+      emit_tiles(chain_.last(), group_, nest_.name(panel, product.panels()), ways);
     });
   }
 
@@ -146,10 +149,25 @@ class RowEmitter {
   }
 
   void emit_product(const Stage& stage, const sym::Expr& group) {
-    Product product = regrouped(*stage.product);
-    nest_.for_each(Span::all(product.panels()), {}, [&](const sym::Expr& panel) {
-      emit_panel(emitter_, stage, {product, group, rows_, size_, panel});
-    });
+    nest_.for_each(Span::all(stage.product->panels()), {},
+                   [&](const sym::Expr& panel) { emit_tiles(stage, group, panel, 1); });
+  }
+
+  /// Each tile of the block prefetches an equal part of the next block.
+  void emit_tiles(const Stage& stage, const sym::Expr& group, const sym::Expr& panel,
+                  const Dim& step) {
+    Dim all_tiles;
+    sym::Expr done;
+    for (const Stage* member : chain_.stages) {
+      if (!member->product) continue;
+      Dim tiles = size_ / member->product->tile.rows;
+      Dim panels = member->product->panels();
+      if (member == &stage) done = all_tiles + ((group - group_) * panels + panel) * tiles;
+      all_tiles += product(chain_.sheets()) * panels * tiles;
+    }
+    auto fetch = [&](const sym::Expr& tile) { streams_->fetch(next_row_, done + tile, all_tiles); };
+    emit_panel(emitter_, stage,
+               {regrouped(*stage.product), group, rows_, size_, panel, step, fetch});
   }
 
   void emit_map(const Stage& stage, const sym::Expr& group) {
@@ -175,6 +193,8 @@ class RowEmitter {
   Dim size_;    ///< The rows of a whole block.
   sym::Expr group_;
   Span rows_;
+  sym::Expr next_row_;  ///< The first of the block that this thread is likely to do next.
+  std::optional<Streams> streams_;
 };
 
 }  // namespace

@@ -5,7 +5,6 @@
 #include "base/memory.h"
 #include "base/ranges.h"
 #include "loop/arithmetic.h"
-#include "schedule/cost.h"
 #include "schedule/sums.h"
 #include "schedule/views.h"
 
@@ -52,7 +51,6 @@ class PanelEmitter {
       finish_spilled(rows);
     };
     auto whole = [&](const Span& rows) {
-      prefetch_epilogue(rows);
       if (!has_short_epilogue()) return spill_and_finish(rows);
       Values sums = sum(rows, zeros(rows));
       either(
@@ -101,6 +99,7 @@ class PanelEmitter {
     const Span& all = panel_.rows;
     Span tiles{0, ceil_div(all.count, tile_.rows), ceil_div(all.extent, tile_.rows)};
     nest_.for_each(tiles, {}, [&](const sym::Expr& tile) {
+      panel_.before_tile(tile);
       Span rows = all.piece(tile, tile_.rows);
       sym::Expr rest = all.extent % tile_.rows;
       either(
@@ -184,19 +183,6 @@ class PanelEmitter {
     // Even a needless prefetch takes a slot for a miss, so many rows skip the rest.
     nest_.when(less(nest_.lower(line), nest_.lower(pace * terms)), [&] {
       for (int64_t at = line; at < most; at += line) fetch(at);
-    });
-  }
-
-  /// A tile's results lie in short runs, which the CPU does not see coming.
-  void prefetch_epilogue(const Span& rows) {
-    int64_t size = size_of(stage_.value.dtype());
-    if (typical_rows(product(stage_.row_shape())) * row_bytes(stage_) < nest_.target().l2_bytes)
-      return;
-    nest_.for_each(rows, {}, [&](const sym::Expr& row) {
-      for (int64_t column = 0; column < tile_.columns(); column += kCacheLine / size) {
-        emitter_.prefetch_epilogue(
-            join(row_index(row), Index{nest_.name(columns_.first + column, columns_.extent)}));
-      }
     });
   }
 

@@ -11,7 +11,8 @@ struct Panel {
   loop::Span rows;  ///< The first is a multiple of the tile's height.
   Dim most_rows;
   sym::Expr number;
-  Dim step = 1;  ///< How far on the panel is that this thread is likely to do next.
+  Dim step;  ///< How far on the panel is that this thread is likely to do next.
+  loop::Nest::Visit before_tile;
 };
 
 /// Computes and stores that part of a stage that has a product.
