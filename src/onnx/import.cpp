@@ -1,5 +1,7 @@
 #include "onnx/import.h"
 
+#include <utility>
+
 #include "onnx/operators.h"
 #include "onnx/scope.h"
 
@@ -66,6 +68,11 @@ Imported import_model(const Model& model, const ImportOptions& options) {
     } catch (Pins& more) {
       pins.values.merge(more.values);
       pins.shapes.merge(more.shapes);
+    } catch (const NeedsExample&) {
+      throw;
+    } catch (const Error&) {
+      // The mistake may be only in the names of the sizes.
+      if (std::exchange(pins.ignores_names, true)) throw;
     }
   }
 }

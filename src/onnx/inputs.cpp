@@ -59,9 +59,14 @@ Array evaluate_cone(Tensor x, const std::vector<NodeId>& cone) {
 
 Inputs::Inputs(const GraphDef& model, std::optional<Feeds> example, const Pins& pins, Graph& graph,
                Interface& interface)
-    : model_(model), example_(example), graph_(graph), interface_(interface) {
-  for (int input = 0; input < std::ssize(model.inputs); ++input)
+    : model_(model),
+      example_(example),
+      ignores_names_(pins.ignores_names),
+      graph_(graph),
+      interface_(interface) {
+  for (int input = 0; input < std::ssize(model.inputs); ++input) {
     values_.push_back(add(input, pins));
+  }
   interface.symbol_count = graph.symbol_count();
 }
 
@@ -121,7 +126,7 @@ Dim Inputs::symbol_for(const std::string& name, int64_t example) {
     return known->second;
   example_sizes_.push_back(example);
   Dim symbol = graph_.new_symbol();
-  if (!name.empty() && name != "?") named_.emplace(name, symbol);
+  if (!name.empty() && name != "?" && !ignores_names_) named_.emplace(name, symbol);
   return symbol;
 }
 

@@ -13,6 +13,7 @@ namespace braze::onnx {
 struct Pins {
   std::set<int> values;
   std::set<int> shapes;
+  bool ignores_names = false;  ///< Whether sizes of one name may differ.
 };
 
 /// A constant is needed, but the value changes from one trip of a loop to the next.
@@ -43,6 +44,7 @@ class Inputs {
 
   const GraphDef& model_;
   std::optional<Feeds> example_;
+  bool ignores_names_;
   Graph& graph_;
   Interface& interface_;
   Traceds values_;

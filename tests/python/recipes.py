@@ -339,7 +339,8 @@ def pool(g):
     attributes = window(g, x)
     if "pads" not in attributes or x.size > 500:
         g.node("GlobalAveragePool", x, rounds=True)
-    elif g.flag() and attributes["strides"] != [1]:  # There the reference evaluator drops the pads.
+    elif g.flag() and max(attributes["strides"] + attributes["dilations"]) > 1:
+        # With unit steps, the reference evaluator puts the pads on the wrong axes.
         g.node("MaxPool", x, ceil_mode=g.flag(), **attributes)
     else:
         attributes |= {"ceil_mode": g.flag(), "count_include_pad": g.flag()}

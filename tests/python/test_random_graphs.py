@@ -58,7 +58,7 @@ def agrees(got, wanted, error):
         return False
     if error:
         return np.allclose(got, wanted, rtol=0, atol=error, equal_nan=True)
-    return np.array_equal(got, wanted)
+    return np.array_equal(got, wanted, equal_nan=got.dtype.kind == "f")
 
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
