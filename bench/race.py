@@ -102,11 +102,11 @@ def distance(got: list[np.ndarray], wanted: list[np.ndarray]) -> float:
     """The largest relative L2 error of any output. Integers must be equal."""
 
     def error(a: np.ndarray, b: np.ndarray) -> float:
-        if a.shape != b.shape or a.dtype.kind != b.dtype.kind or not np.isfinite(a).all():
+        if a.shape != b.shape or a.dtype.kind != b.dtype.kind:
             return np.inf
         if np.array_equal(a, b):
             return 0
-        if b.dtype.kind != "f":
+        if b.dtype.kind != "f" or not np.isfinite(a).all():
             return np.inf
         exact = b.astype(np.float64)
         return float(np.linalg.norm(a - exact) / np.linalg.norm(exact))
