@@ -18,7 +18,7 @@ from bench.race import distance
 from bench.report import print_heading, print_row
 
 SIZES = {"small": (4, 6, 8), "large": (48, 57, 300)}
-HEADER = '<ir_version: 10, opset_import: ["" : 23, "ai.onnx.ml" : 3, "com.microsoft" : 1]>'
+HEADER = '<ir_version: 10, opset_import: ["" : %s, "ai.onnx.ml" : 3, "com.microsoft" : 1]>'
 
 
 @functools.cache
@@ -103,9 +103,10 @@ def operands(c: int, s: int, n: int) -> tuple[Feeds, Feeds]:
 def one_node(call: str, size: str) -> tuple[bytes, Feeds]:
     fed, constant = operands(*SIZES[size])
     channels = SIZES[size][0]
+    call, _, opset = call.partition(" # ")  # Where onnxruntime lacks the newest version.
     call = call.replace("CHANNELS", str(channels)).replace("HIDDEN", str(2 * channels))
     body = call if call.startswith("z") else f"z = {call}"
-    model = onnx.parser.parse_model(f"{HEADER} one () => (z) {{ {body} }}")
+    model = onnx.parser.parse_model(f"{HEADER % (opset or 23)} one () => (z) {{ {body} }}")
     names = {name for node in model.graph.node for name in node.input}
     for name in names & constant.keys():
         model.graph.initializer.append(onnx.numpy_helper.from_array(constant[name], name))
@@ -134,7 +135,7 @@ def speedup(call: str, size: str) -> float:
         options.intra_op_num_threads = 1
         sessions.append(engine.InferenceSession(model, options))
     got, wanted = (session.run(None, feeds) for session in sessions)
-    if not call.startswith(("Random", "Bernoulli")) and distance(got, wanted) > 1e-3:
+    if not call.startswith("Random") and distance(got, wanted) > 1e-3:
         return 0
     rounds = [[median_seconds(session, feeds) for session in sessions] for _ in range(3)]
     return statistics.median(theirs / ours for ours, theirs in rounds)

@@ -13,6 +13,9 @@ namespace braze {
 
 using Extents = std::vector<int64_t>;
 
+/// Throws `Error` for a shape that no array can have.
+int64_t count_elements(const Extents& shape);
+
 /// A row-major tensor in host memory. Copies share the elements.
 class Array {
  public:

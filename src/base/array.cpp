@@ -5,7 +5,6 @@
 #include "base/ranges.h"
 
 namespace braze {
-namespace {
 
 int64_t count_elements(const Extents& shape) {
   constexpr int64_t kMostElements = int64_t{1} << 48;
@@ -17,8 +16,6 @@ int64_t count_elements(const Extents& shape) {
   }
   return count;
 }
-
-}  // namespace
 
 Array::Array(DType dtype, Extents shape) : Array(dtype, std::move(shape), nullptr) {
   auto memory = allocate(byte_size());

@@ -50,6 +50,7 @@ class FunctionEmitter {
       case Opcode::Buffer: return argument(ir_.getPtrTy(), it.number);
       case Opcode::Scratch: return function_->getArg(2);
       case Opcode::Splat: return ir_.CreateVectorSplat(it.lanes, x[0]);
+      case Opcode::Shuffle: return ir_.CreateShuffleVector(x[0], x[1], it.pattern);
       case Opcode::Apply:
         return emit_scalar_op(ir_, it.scalar, x, kernel_.values[it.operands.back()].dtype,
                               it.dtype);

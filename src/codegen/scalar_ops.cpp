@@ -70,13 +70,25 @@ Value* on_floats(Builder& ir, ScalarOp op, Operands x) {
   }
 }
 
+/// No CPU divides vectors of integers, but doubles are exact enough for 32 bits.
+Value* safe_quotient(Builder& ir, bool is_signed, Value* a, Value* b) {
+  llvm::Type* type = a->getType();
+  if (!type->isVectorTy() || type->getScalarSizeInBits() > 32 || llvm::isa<llvm::Constant>(b)) {
+    return is_signed ? ir.CreateSDiv(a, b) : ir.CreateUDiv(a, b);
+  }
+  llvm::Type* real = type->getWithNewType(ir.getDoubleTy());
+  if (is_signed)
+    return ir.CreateFPToSI(ir.CreateFDiv(ir.CreateSIToFP(a, real), ir.CreateSIToFP(b, real)), type);
+  return ir.CreateFPToUI(ir.CreateFDiv(ir.CreateUIToFP(a, real), ir.CreateUIToFP(b, real)), type);
+}
+
 /// The divisors that could trap, 0 and -1, are replaced by 1.
 Value* divide(Builder& ir, bool is_signed, bool wants_quotient, Value* a, Value* b) {
   Value* by_zero = ir.CreateICmpEQ(b, integer(b, 0));
   Value* negates = is_signed ? ir.CreateICmpEQ(b, integer(b, -1)) : by_zero;
   Value* divisor = ir.CreateSelect(ir.CreateOr(by_zero, negates), integer(b, 1), b);
-  if (!wants_quotient) return is_signed ? ir.CreateSRem(a, divisor) : ir.CreateURem(a, divisor);
-  Value* quotient = is_signed ? ir.CreateSDiv(a, divisor) : ir.CreateUDiv(a, divisor);
+  Value* quotient = safe_quotient(ir, is_signed, a, divisor);
+  if (!wants_quotient) return ir.CreateSub(a, ir.CreateMul(quotient, divisor));
   return ir.CreateSelect(by_zero, integer(a, 0),
                          ir.CreateSelect(negates, ir.CreateNeg(a), quotient));
 }

@@ -60,6 +60,14 @@ Value Builder::apply(ScalarOp op, Values operands, DType result) {
   return pure({Opcode::Apply, result, lanes, std::move(ids), op});
 }
 
+Value Builder::shuffle(Value a, Value b, const std::function<int(int)>& source) {
+  return pure({.opcode = Opcode::Shuffle,
+               .dtype = a->dtype,
+               .lanes = a->lanes,
+               .operands = {a.id, b.id},
+               .pattern = map(interval(0, a->lanes), source)});
+}
+
 Value Builder::fold(ScalarOp combiner, Value x) {
   return x->lanes == 1 ? x : pure({Opcode::Fold, x->dtype, 1, {x.id}, combiner});
 }

@@ -42,6 +42,7 @@ class Builder {
 
   /// Scalars are splatted to meet vectors. `result` matters only to Cast and Bitcast.
   Value apply(ScalarOp op, Values operands, DType result = {});
+  Value shuffle(Value a, Value b, const std::function<int(int lane)>& source);
   Value fold(ScalarOp combiner, Value x);
 
   void when(Value condition, const std::function<void()>& body, Opcode how = Opcode::If);

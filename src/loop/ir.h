@@ -17,6 +17,7 @@ enum class Opcode : uint8_t {
   Scratch,   ///< A pointer to the thread's scratch memory.
 
   Splat,     ///< (scalar)
+  Shuffle,   ///< (a, b) gives the lanes `pattern` of the two side by side.
   Apply,     ///< `scalar` of the operands.
   Quotient,  ///< (a, b) of integers where a >= 0 and b > 0.
   Scale,     ///< (x, n) is x times 2 to the whole float n. Only where `Target::has_scale`.
@@ -43,6 +44,7 @@ struct Instruction {
   std::vector<ValueId> operands{};
   ScalarOp scalar{};
   int64_t number = 0;
+  std::vector<int> pattern{};
 
   bool has_block() const { return Opcode::If <= opcode && opcode <= Opcode::Loop; }
   bool operator==(const Instruction&) const = default;

@@ -66,6 +66,15 @@ void Nest::for_each(const Span& span, Width width, const Visit& visit) {
   });
 }
 
+void Nest::either(const sym::Expr& x, const std::function<void()>& negative,
+                  const std::function<void()>& other) {
+  if (proves_lt(x, 0)) return negative();
+  if (proves_le(0, x)) return other();
+  Value is_negative = less(lower(x), 0);
+  when(is_negative, negative);
+  when(!is_negative, other);
+}
+
 Value Nest::advance(Value pointer, const sym::Expr& offset) {
   auto move = [&](Value by) {
     pointer = pure({Opcode::Advance, pointer->dtype, by->lanes, {pointer.id, by.id}});
@@ -100,7 +109,30 @@ Instruction Nest::access(Opcode opcode, Value base, const sym::Expr& offset, Val
 }
 
 Value Nest::load(Value base, const sym::Expr& offset) {
-  return pure(access(Opcode::Load, base, offset));
+  constexpr int64_t kLongestStride = 4;
+  sym::Expr expanded = expand(offset);
+  int width = lanes({expanded});
+  int64_t stride =
+      width == 1 || mask_ ? 0 : slope(expanded, lane(width)).value_or(0).constant().value_or(0);
+  if (stride < 2 || stride > kLongestStride || width < kLongestStride)
+    return pure(access(Opcode::Load, base, offset));
+
+  // Whole vectors and shuffles are far quicker than a gather. The last ends on the last element.
+  int64_t last = (width - 1) * (stride - 1);
+  auto vector_at = [&](int64_t start) {
+    return load(base, expanded + (1 - stride) * lane(width) + start);
+  };
+  Value result = vector_at(0);
+  for (int64_t piece = 1; piece < stride; ++piece) {
+    int64_t start = std::min(piece * width, last);
+    result = shuffle(result, vector_at(start), [&](int i) {
+      int64_t wanted = i * stride;
+      if (piece * width <= wanted && wanted < start + width)
+        return static_cast<int>(width + wanted - start);
+      return piece == 1 && wanted < width ? static_cast<int>(wanted) : i;
+    });
+  }
+  return result;
 }
 
 Value Nest::load_fresh(Value base, const sym::Expr& offset) {

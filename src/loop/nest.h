@@ -51,6 +51,10 @@ class Nest : public Builder {
   Values fold_over(const Span& span, Width width, const Values& initial, const Step& step);
   void for_each(const Span& span, Width width, const Visit& visit);
 
+  /// Runs `negative` if `x` is below 0, and `other` if not. It writes only those that can run.
+  void either(const sym::Expr& x, const std::function<void()>& negative,
+              const std::function<void()>& other);
+
   /// Runs `body` in the outermost block where `index` is known, and outside any tail that it can.
   void hoist(const Index& index, const std::function<void()>& body);
 

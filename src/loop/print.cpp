@@ -19,6 +19,7 @@ std::string head(const Instruction& it) {
     case Opcode::Buffer: return fmt::format("buffer {}", it.number);
     case Opcode::Scratch: return "scratch";
     case Opcode::Splat: return "splat";
+    case Opcode::Shuffle: return fmt::format("shuffle [{}] of", fmt::join(it.pattern, " "));
     case Opcode::Apply: return std::string(to_string(it.scalar));
     case Opcode::Quotient: return "quotient";
     case Opcode::Scale: return "scale";

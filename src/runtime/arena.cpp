@@ -33,7 +33,7 @@ ArenaLayout lay_out(const std::vector<step::Plan::Tenant>& tenants,
   for (const step::Plan::Tenant& tenant : tenants) {
     const Type& type = tenant.operand.type;
     int64_t bytes =
-        round_up(Array(type.dtype, evaluate(type.shape, symbols), nullptr).byte_size(), kCacheLine);
+        round_up(count_elements(evaluate(type.shape, symbols)) * size_of(type.dtype), kCacheLine);
     if (tenant.has_border && bytes <= kLargestResident && resident_bytes + bytes <= kMostResident) {
       // They lie before the others, whose offsets are moved along at the end.
       resident_bytes += bytes;

@@ -13,9 +13,9 @@ bool is_worth_threads(int64_t flops, int64_t bytes) { return flops / 32 + bytes 
 
 bool truth(const Array& condition) { return *condition.data() != std::byte{0}; }
 
-void hold(Frame& frame, BufferId buffer, Array array) {
+void hold(Frame& frame, BufferId buffer, const Array& array) {
   frame.pointers[buffer] = array.data();
-  frame.arrays[buffer] = std::move(array);
+  frame.owners[buffer] = array.owner();
 }
 
 /// `rows` along a new first axis. With no rows, the other sizes are those of `empty`.
@@ -35,7 +35,8 @@ Array stack(const std::vector<Array>& rows, const Array& empty) {
 
 Frame::Frame(const Routine& routine)
     : pointers(routine.buffer_count),
-      arrays(routine.buffer_count),
+      owners(routine.buffer_count),
+      recyclers(routine.buffer_count),
       has_border(routine.buffer_count),
       sizes(routine.sizes.size()) {
   for (const auto& [buffer, array] : routine.constants) pointers[buffer] = array.data();
@@ -59,15 +60,9 @@ std::vector<Array> Executor::run(const Routine& routine, Frame& frame,
   Cases execute{
       [&](const step::Plan& step) { plan(step, routine, frame, *planned++); },
       [&](const step::Check& step) { step.check.enforce(symbols_, step.source); },
-      [&](const step::Allocate& step) {
-        const auto& [buffer, type] = step.operand;
-        Extents shape = evaluate(type.shape, symbols_);
-        hold(frame, buffer,
-             allocate_ ? allocate_(type.dtype, std::move(shape))
-                       : Array(type.dtype, std::move(shape)));
-      },
+      [&](const step::Allocate& step) { allocate(step.operand, frame); },
       [&](const step::Release& step) {
-        frame.arrays[step.buffer] = {};
+        frame.owners[step.buffer] = {};
         for (const auto& [buffer, array] : routine.constants) {
           if (buffer == step.buffer) release_pages(array.owner(), array.bytes());
         }
@@ -91,12 +86,23 @@ std::vector<Array> Executor::take_outputs(const Routine& routine, Frame& frame) 
   for (const auto& [buffer, type] : routine.outputs) {
     // A buffer's second appearance is a copy. So are strings, which point into other arrays.
     Array array(type.dtype, evaluate(type.shape, symbols_), frame.pointers[buffer],
-                frame.arrays[buffer].owner());
+                std::move(frame.owners[buffer]));
     bool is_own = array.owner() && type.dtype != DType::String;
-    if (is_own) frame.arrays[buffer] = {};
+    if (!is_own) frame.owners[buffer] = array.owner();
     outputs.push_back(is_own ? std::move(array) : array.clone());
   }
   return outputs;
+}
+
+void Executor::allocate(const Operand& output, Frame& frame) {
+  const auto& [buffer, type] = output;
+  Extents& shape = frame.numbers;
+  shape.clear();
+  for (const Dim& size : type.shape) shape.push_back(evaluate(size, symbols_));
+  if (allocate_) return hold(frame, buffer, allocate_(type.dtype, shape));
+  auto memory = frame.recyclers[buffer].take(count_elements(shape) * size_of(type.dtype));
+  frame.pointers[buffer] = memory.get();
+  frame.owners[buffer] = std::move(memory);
 }
 
 void Executor::bind(const Shape& shape, const Array& array, const sym::Exprs& binds) {
@@ -152,11 +158,11 @@ void Executor::timed(const void* step, Work work, Describe describe) {
 
 void Executor::launch(const step::Launch& launch, Frame& frame) {
   if (launch.draws_border && frame.has_border[launch.buffers[0]]) return;
-  frame.arguments.clear();
+  frame.numbers.clear();
   for (BufferId buffer : launch.buffers) {
-    frame.arguments.push_back(reinterpret_cast<int64_t>(frame.pointers[buffer]));
+    frame.numbers.push_back(reinterpret_cast<int64_t>(frame.pointers[buffer]));
   }
-  for (SizeId size : launch.sizes) frame.arguments.push_back(frame.sizes[size]);
+  for (SizeId size : launch.sizes) frame.numbers.push_back(frame.sizes[size]);
   int64_t tasks = frame.sizes[launch.tasks];
   int64_t flops = frame.sizes[launch.flops];
   int64_t bytes = frame.sizes[launch.bytes];
@@ -166,7 +172,7 @@ void Executor::launch(const step::Launch& launch, Frame& frame) {
   auto fault = [&](int thread) -> Fault& {
     return *reinterpret_cast<Fault*>(frame.scratch + thread * frame.scratch_stride);
   };
-  auto work = [kernel = kernels_[launch.kernel], arguments = frame.arguments.data(),
+  auto work = [kernel = kernels_[launch.kernel], arguments = frame.numbers.data(),
                scratch = frame.scratch,
                stride = frame.scratch_stride](const ThreadPool::Task& task) {
     kernel(arguments, task.number, scratch + task.thread * stride, task.previous);
@@ -211,7 +217,7 @@ void Executor::invoke(const step::Invoke& invoke, Frame& frame, std::span<Frame>
         results[i].dtype() == type.dtype && results[i].shape() == evaluate(type.shape, symbols_),
         "{} gave {}{} for {}", invoke.source, results[i].dtype(), results[i].shape(), type);
     // One without an owner is an argument, whose place in the arena will go to another.
-    hold(frame, buffer, results[i].owner() ? std::move(results[i]) : results[i].clone());
+    hold(frame, buffer, results[i].owner() ? results[i] : results[i].clone());
   }
 }
 

@@ -7,6 +7,7 @@
 #include "runtime/arena.h"
 #include "runtime/executable.h"
 #include "runtime/program.h"
+#include "runtime/recycler.h"
 
 namespace braze {
 
@@ -22,10 +23,12 @@ struct Frame {
   explicit Frame(const Routine& routine);
 
   std::vector<std::byte*> pointers;  ///< By buffer.
-  std::vector<Array> arrays;         ///< By buffer, for those that have memory of their own.
-  std::vector<bool> has_border;      ///< By buffer: whether the last run left it there.
+  std::vector<std::shared_ptr<const void>>
+      owners;                       ///< By buffer, for those that have memory of their own.
+  std::vector<Recycler> recyclers;  ///< By buffer.
+  std::vector<bool> has_border;     ///< By buffer: whether the last run left it there.
   std::vector<int64_t> sizes;
-  std::vector<int64_t> arguments;
+  std::vector<int64_t> numbers;  ///< Room for a shape, or for the arguments of a launch.
   std::vector<Planned> plans;
   std::vector<Frame> regions;
   std::byte* scratch = nullptr;
@@ -49,6 +52,7 @@ class Executor {
   using Clock = std::chrono::steady_clock;
 
   void plan(const step::Plan& plan, const Routine& routine, Frame& frame, Frame::Planned& planned);
+  void allocate(const Operand& output, Frame& frame);
   void launch(const step::Launch& launch, Frame& frame);
   void invoke(const step::Invoke& invoke, Frame& frame, std::span<Frame> regions);
   std::vector<Array> call(const step::Invoke& invoke, std::span<const Array> arguments);

@@ -33,7 +33,7 @@ class Arranger {
         [[fallthrough]];
       case Op::Reduce: return arrange_fold(node, inputs);
       case Op::Scan: return arrange_scan(node, inputs[0]);
-      case Op::Gather:
+      case Op::Gather: return arrange_gather(node, inputs);
       case Op::Scatter: return guard_positions(graph, node);
       default: return {};
     }
@@ -136,6 +136,43 @@ class Arranger {
     std::swap(order[rank - 1], order[rank]);
     Tensor lines = prim::copy(prim::reduce(*node.scalar, keep_axes(x, order), node.number - 1));
     return prim::reduce(*node.scalar, keep_axes(lines, part(order, 0, rank + 1)), 1);
+  }
+
+  /// An axis that is only passed through goes last if it is last in the source, or should be, so
+  /// that whole vectors are read.
+  static Tensor arrange_gather(Node node, Tensors inputs) {
+    constexpr int64_t kFewestChannels = 16;
+    Tensor& x = inputs[0];
+    Tensors positions = part(inputs, 1);
+    Shape shape = node.type.shape;
+    auto passed_from = [&](int source) {
+      Axes along = varying_axes({positions[source]}, positions[0].rank());
+      auto varies = [&](Tensor position) { return varies_along(position, along[0]); };
+      bool is_passed = positions[source]->op == Op::Iota && along.size() == 1 &&
+                       std::ranges::count_if(positions, varies) == 1;
+      return is_passed ? along[0] : -1;
+    };
+    Axes order = in_memory_order(x, varying_axes({x}, x.rank()));
+    // Sampling an image reads around each point, which makes a copy worth its while.
+    if (int n = static_cast<int>(order.size());
+        n > 2 && passed_from(order[n - 1]) < 0 && passed_from(order[n - 2]) < 0) {
+      auto channels = std::find_if(order.rbegin(), order.rend(),
+                                   [&](int axis) { return passed_from(axis) >= 0; });
+      if (channels != order.rend() && proves_le(kFewestChannels, x.dim(*channels)) &&
+          2 * estimate(product(shape)) >= estimate(x.size())) {
+        std::rotate(channels.base() - 1, channels.base(), order.end());
+        x = restore_axes(prim::copy(keep_axes(x, order)), order, x.shape());
+      }
+    }
+    if (order.empty() || passed_from(order.back()) < 0) return guard_positions(x.graph(), node);
+    int last = passed_from(order.back());
+    Axes axes =
+        join(filter(interval(0, positions[0].rank()), [&](int axis) { return axis != last; }),
+             Axes{last});
+    for (Tensor& position : std::span(inputs).subspan(1)) position = keep_axes(position, axes);
+    node.inputs = ids_of(inputs);
+    node.type.shape = pick(shape, axes);
+    return restore_axes(guard_positions(x.graph(), node), axes, shape);
   }
 
   static Tensor arrange_scan(const Node& node, Tensor x) {

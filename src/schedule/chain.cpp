@@ -146,9 +146,8 @@ class ChainFinder {
 
   /// Whether `stage` is done with each element of `other` by the time it writes its own.
   bool can_overwrite(const Stage& stage, const Stage& other) const {
-    auto gathers = [](Tensor member) { return member->op == Op::Gather; };
     if (stage.anchor || stage.is_statistic || other.is_statistic || !stage.outer_folds.empty() ||
-        std::ranges::any_of(stage.members, gathers)) {
+        stage.gathers()) {
       return false;
     }
     sym::Expr column = axes_of(stage.shape()).back();

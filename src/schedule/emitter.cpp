@@ -96,12 +96,12 @@ void Emitter::provide(Tensor x, const Index& index, Value value) {
 
 Value Emitter::value(Tensor x, const Index& index) {
   if (x->op == Op::View) return value(x.input(0), substitute(x->index, index));
+  for (const auto& [at, value] : known_[x.id()]) {
+    if (nest_.is_in_scope(value) && at == index) return value;
+  }
   if (x != stage_->owner && partition_.places.contains(x.id())) {
     auto [base, offset] = memory(x, index);
     return nest_.load(base, offset);
-  }
-  for (const auto& [at, value] : known_[x.id()]) {
-    if (nest_.is_in_scope(value) && at == index) return value;
   }
   Value result = compute(x, index);
   provide(x, index, result);

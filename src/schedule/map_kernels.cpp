@@ -11,6 +11,18 @@ namespace {
 
 using loop::Span;
 
+/// Each round zips row `i` with row `i + n / 2`.
+loop::Values transpose(loop::Values rows) {
+  int n = static_cast<int>(rows.size());
+  for (int round = 1; round < n; round *= 2) {
+    rows = map(interval(0, n), [&](int i) {
+      auto source = [&](int lane) { return lane % 2 * n + i % 2 * n / 2 + lane / 2; };
+      return rows[0].builder->shuffle(rows[i / 2], rows[i / 2 + n / 2], source);
+    });
+  }
+  return rows;
+}
+
 class MapEmitter {
  public:
   MapEmitter(Emitter& emitter, const Stage& stage)
@@ -24,6 +36,7 @@ class MapEmitter {
 
   void emit() {
     if (extents_.empty() || stage_.is_statistic) return emit_plain({});
+    if (std::optional<int> across = transposed_loop()) return emit_transposed(*across);
     if (stage_.outer_folds.empty() || !inner_.extents.empty()) {
       return emit_plain(width_for(stage_, extents_.back(), nest_.target()));
     }
@@ -61,6 +74,71 @@ class MapEmitter {
     Spans spans = emitter_.share_out(extents_, divisible_, positions_per_task(stage_),
                                      width.lanes * width.vectors);
     for_each(nest_, spans, width, [&](const Index& at) { finish(index_at(at)); });
+  }
+
+  /// The reads that run straight along loop `i`, and not along the last.
+  std::vector<Read> reads_along(int i) const {
+    std::vector<Read> reads;
+    for (size_t r = 0; r < stage_.reads.size(); ++r) {
+      auto step = [&](size_t loop) { return slope(rows_.offsets[r], rows_.variables[loop]); };
+      auto last = step(extents_.size() - 1);
+      if (emitter_.partition().buffer_of(stage_.reads[r]) && step(i) == 1 && last != 0 &&
+          last != 1) {
+        reads.push_back(stage_.reads[r]);
+      }
+    }
+    return reads;
+  }
+
+  std::optional<int> transposed_loop() const {
+    int side = nest_.target().lanes(DType::F32);
+    auto may_fill = [&](const Dim& extent) { return extent.range().hi >= side; };
+    if (!stage_.fold_axes.empty() || stage_.gathers() || !may_fill(extents_.back())) return {};
+    for (int i = 0; i + 1 < divisible_; ++i) {
+      if (may_fill(extents_[i]) && !reads_along(i).empty()) return i;
+    }
+    return {};
+  }
+
+  /// Squares are read along loop `across`, and turned in registers. The last along either side
+  /// overlaps the one before.
+  void emit_transposed(int across) {
+    int side = nest_.target().lanes(DType::F32);
+    int last = divisible_ - 1;
+    Shape squares = extents_;
+    for (int i : {across, last}) squares[i] = ceil_div(squares[i], side);
+    Spans spans =
+        emitter_.share_out(squares, divisible_, positions_per_task(stage_) / side / side + 1, 1);
+    auto emit_square = [&](Index corner) {
+      for (int i : {across, last}) {
+        corner[i] = nest_.name(nest_.lower(min(corner[i] * side, extents_[i] - side)), extents_[i]);
+      }
+      auto line = [&](int along, int fixed, int i) {
+        Index at = corner;
+        at[along] = nest_.spread(corner[along], side, extents_[along]);
+        at[fixed] = nest_.name(corner[fixed] + i, extents_[fixed]);
+        return index_at(at);
+      };
+      auto rows = map(interval(0, side), [&](int i) { return line(last, across, i); });
+      for (const auto& [x, index] : reads_along(across)) {
+        loop::Values square = transpose(map(interval(0, side), [&](int i) {
+          return emitter_.value(x, substitute(index, line(across, last, i)));
+        }));
+        for (int i = 0; i < side; ++i) emitter_.provide(x, substitute(index, rows[i]), square[i]);
+      }
+      for (const Index& row : rows) finish(row);
+    };
+    nest_.either(
+        side - 1 - min(extents_[across], extents_[last]),
+        [&] { for_each(nest_, spans, {}, emit_square); },
+        [&] {
+          for (int i : {across, last}) {
+            spans[i] = {spans[i].first * side,
+                        min(spans[i].count * side, extents_[i] - spans[i].first * side),
+                        extents_[i]};
+          }
+          for_each(nest_, spans, {side}, [&](const Index& at) { finish(index_at(at)); });
+        });
   }
 
   /// Folds down columns take several vectors at once, and so read long runs of each row.
@@ -110,10 +188,8 @@ class MapEmitter {
       });
     };
     for_each(nest_, part(spans, 0, std::ssize(spans) - 2), {}, [&](const Index& outer) {
-      if (proves_le(longest, line.count)) return emit_runs(outer, longest);
-      loop::Value is_short = less(nest_.lower(line.count), longest);
-      nest_.when(is_short, [&] { emit_runs(outer, 1); });
-      nest_.when(!is_short, [&] { emit_runs(outer, longest); });
+      nest_.either(
+          line.count - longest, [&] { emit_runs(outer, 1); }, [&] { emit_runs(outer, longest); });
     });
   }
 

@@ -51,7 +51,7 @@ bool is_worth_pairing(const Dim& rows, int64_t terms, int64_t columns, const Tar
   constexpr double kSaving = 0.22;
   constexpr double kLeastGain = 0.06;
   constexpr int64_t kFewestRows = 32;  // With fewer, the time goes into reading the weights.
-  constexpr int64_t kFewestWeightsForOneRow = 1 << 16;
+  constexpr int64_t kFewestWeightsForOneRow = 1 << 17;
   auto vectors = [&](int64_t count) {
     return static_cast<double>(count) / target.lanes(DType::F32);
   };

@@ -1,6 +1,7 @@
 // Decides which tensors are stored, and where. Every other one is computed where it is read.
 #pragma once
 
+#include <algorithm>
 #include <unordered_set>
 
 #include "runtime/program.h"
@@ -41,6 +42,9 @@ struct Stage {
   std::unordered_map<NodeId, Index> fold_axes{};  ///< The variables that each fold runs over.
 
   bool is_transform() const { return anchor && !product; }
+  bool gathers() const {
+    return std::ranges::any_of(members, [](Tensor x) { return x->op == Op::Gather; });
+  }
   bool is_scan() const { return owner == value && value->op == Op::Scan; }
   bool is_scatter() const { return owner == value && value->op == Op::Scatter; }
   const Shape& shape() const { return is_scatter() ? value.input(1).shape() : value.shape(); }

@@ -53,12 +53,13 @@ class PanelEmitter {
     auto whole = [&](const Span& rows) {
       if (!has_short_epilogue()) return spill_and_finish(rows);
       Values sums = sum(rows, zeros(rows));
-      either(
-          columns_.count, tile_.columns(), [&] { finish_in_registers(rows, sums); },
+      nest_.either(
+          columns_.count - tile_.columns(),
           [&] {
             spill(sums, 0);
             finish_spilled(rows);
-          });
+          },
+          [&] { finish_in_registers(rows, sums); });
     };
     for_each_tile(whole, spill_and_finish);
   }
@@ -86,15 +87,6 @@ class PanelEmitter {
     finish_spilled(panel_.rows);
   }
 
-  /// Runs `same` if `count` is `full`, and `other` if not.
-  void either(const sym::Expr& count, int full, const std::function<void()>& same,
-              const std::function<void()>& other) {
-    if (count.is_constant()) return count == full ? same() : other();
-    Value is_full = equal(nest_.lower(count), full);
-    nest_.when(is_full, same);
-    nest_.when(!is_full, other);
-  }
-
   void for_each_tile(const TileVisit& whole, const TileVisit& last) {
     const Span& all = panel_.rows;
     Span tiles{0, ceil_div(all.count, tile_.rows), ceil_div(all.extent, tile_.rows)};
@@ -102,10 +94,10 @@ class PanelEmitter {
       panel_.before_tile(tile);
       Span rows = all.piece(tile, tile_.rows);
       sym::Expr rest = all.extent % tile_.rows;
-      either(
-          rest == 0 ? tile_.rows : rows.count, tile_.rows,
-          [&] { whole({rows.first, tile_.rows, rows.extent}); },
-          [&] { last({rows.first, rest.is_constant() ? rest : rows.count, rows.extent}); });
+      nest_.either(
+          rest == 0 ? 0 : rows.count - tile_.rows,
+          [&] { last({rows.first, rest.is_constant() ? rest : rows.count, rows.extent}); },
+          [&] { whole({rows.first, tile_.rows, rows.extent}); });
     });
   }
 
@@ -191,10 +183,9 @@ class PanelEmitter {
     constexpr int kMostCost = 8;
     int cost = 0;
     for (Tensor member : stage_.members) {
-      if (member->op == Op::Gather) return false;
       if (member->op == Op::Map) cost += info(*member->scalar).cost;
     }
-    return cost <= kMostCost;
+    return cost <= kMostCost && !stage_.gathers();
   }
 
   sym::Expr spill_offset(const sym::Expr& first_row, int vector) {

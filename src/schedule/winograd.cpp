@@ -83,13 +83,11 @@ std::optional<Convolution> as_convolution(Tensor image, Tensor weights, int rank
 std::optional<int> choose_size(const Convolution& conv, const Target& target) {
   constexpr double kWeightsPerCycle = 2;  // From main memory.
   constexpr double kTransformCycles = 7;  // For a vector, with its trip through the caches.
-  constexpr double kUnknownPlaces = 48 * 48;
   double lanes = target.lanes(DType::F32);
   auto channels = static_cast<double>(estimate(conv.extent(conv.channels)));
   auto filters = static_cast<double>(estimate(conv.extent(conv.filters)));
   auto blocks_of = [&](int step) {
-    std::optional<int64_t> known = product(conv.blocks(step)).constant();
-    return known ? static_cast<double>(*known) : kUnknownPlaces / std::pow(step, conv.dimensions());
+    return static_cast<double>(estimate(product(conv.blocks(step))));
   };
   auto product_cycles = [&](double terms, double rows) {
     return terms * channels * filters * std::hypot(rows / (2 * lanes), 1 / kWeightsPerCycle);

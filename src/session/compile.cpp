@@ -7,6 +7,7 @@
 #include "passes/rewrite.h"
 #include "passes/simplify.h"
 #include "schedule/arrange.h"
+#include "schedule/lookups.h"
 #include "schedule/lower.h"
 #include "schedule/pairing.h"
 #include "schedule/winograd.h"
@@ -14,8 +15,9 @@
 namespace braze {
 namespace {
 
-constexpr std::string_view kPasses[] = {"import",     "simplify", "winograd", "pair", "arrange",
-                                        "precompute", "steps",    "loops",    "llvm", "assembly"};
+constexpr std::string_view kPasses[] = {"import", "simplify", "lookup",     "winograd",
+                                        "pair",   "arrange",  "precompute", "steps",
+                                        "loops",  "llvm",     "assembly"};
 
 std::string print_kernels(const std::vector<loop::Kernel>& kernels) {
   std::string text;
@@ -35,6 +37,7 @@ class Compiler {
     show("import", [&] { return to_string(source); });
     auto graph = simplify(source);
     show("simplify", [&] { return to_string(*graph); });
+    graph = pass("lookup", *graph, schedule::use_lookups);
     if (options_.guess_finite && !options_.plain) {
       graph = pass("winograd", *graph,
                    [&](const Graph& g) { return schedule::use_winograd(g, options_.target); });

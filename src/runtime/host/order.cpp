@@ -25,6 +25,23 @@ std::vector<int64_t> first_integers(int64_t count) {
   return result;
 }
 
+/// Keeps the best so far in order, which is quickest for a few.
+void find_few_smallest(std::span<const int64_t> keys, std::span<int64_t> positions) {
+  int64_t k = std::ssize(positions);
+  auto insert = [&](int64_t i, int64_t place) {
+    for (; place > 0 && keys[positions[place - 1]] > keys[i]; --place)
+      positions[place] = positions[place - 1];
+    positions[place] = i;
+    return keys[positions[std::min(i, k - 1)]];
+  };
+  int64_t limit = 0;
+  for (int64_t i = 0; i < k; ++i) limit = insert(i, i);
+  for (int64_t i = k; i < std::ssize(keys); ++i) {
+    if (keys[i] < limit) [[unlikely]]
+      limit = insert(i, k - 1);
+  }
+}
+
 /// Keeps candidates until there are twice as many as wanted, then drops the worse half. Most keys
 /// cost one comparison, and no order of the keys takes more than linear time before the last sort.
 void find_smallest(std::span<const int64_t> keys, std::span<int64_t> positions) {
@@ -59,9 +76,11 @@ Results smallest(Inputs inputs, ThreadPool& threads) {
   if (result.size() == 0) return {result};
   Rows keys(inputs[0]);
   Rows positions(result);
+  constexpr int64_t kFew = 16;
+  auto find = shape.back() <= kFew ? find_few_smallest : find_smallest;
   for_ranges(threads, result.size() / shape.back(), width + 32 * shape.back(),
              [&](int64_t begin, int64_t end) {
-               for (int64_t row = begin; row < end; ++row) find_smallest(keys[row], positions[row]);
+               for (int64_t row = begin; row < end; ++row) find(keys[row], positions[row]);
              });
   return {result};
 }
