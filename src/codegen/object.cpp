@@ -21,9 +21,9 @@ namespace braze::codegen {
 namespace {
 
 void set_up_llvm() {
-  // Kernels come in the order that they should run in. LLVM's would move loads up until tiles
-  // spill.
-  std::array options{"braze", "-enable-misched=false"};
+  // Kernels come in the order that they should run in, and LLVM's would move loads up until tiles
+  // spill. Their addresses are hoisted already, and strength reduction would take a third longer.
+  std::array options{"braze", "-enable-misched=false", "-disable-lsr"};
   llvm::cl::ParseCommandLineOptions(options.size(), options.data());
   LLVMInitializeX86TargetInfo();
   LLVMInitializeX86Target();

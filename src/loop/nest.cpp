@@ -23,6 +23,10 @@ Values Nest::count(const Span& span, const Values& initial, const Step& step) {
   });
 }
 
+Value Nest::first_lanes(const sym::Expr& count, int lanes) {
+  return less(lower(lane(lanes), DType::I32), lower(count, DType::I32));
+}
+
 Values Nest::fold_over(const Span& span, Width width, const Values& initial, const Step& step) {
   int lanes = width.lanes;
   if (lanes == 1) return count(span, initial, step);
@@ -45,8 +49,8 @@ Values Nest::fold_over(const Span& span, Width width, const Values& initial, con
   if (span.count == bundles * stride || ends_even) return carried;
   bool is_ragged = span.count % lanes != 0 && (span.first % lanes != 0 || span.extent % lanes != 0);
   auto at_tail = [&](const sym::Expr& vector, const Values& values) {
-    if (is_ragged)
-      mask_ = less(lower(lane(lanes), DType::I32), lower(span.count - vector * lanes, DType::I32));
+    active_ = span.count - vector * lanes;
+    if (is_ragged) mask_ = first_lanes(active_, lanes);
     Values next = at_vector(vector, values);
     mask_ = {};
     return next;
@@ -112,15 +116,16 @@ Value Nest::load(Value base, const sym::Expr& offset) {
   constexpr int64_t kLongestStride = 4;
   sym::Expr expanded = expand(offset);
   int width = lanes({expanded});
-  int64_t stride =
-      width == 1 || mask_ ? 0 : slope(expanded, lane(width)).value_or(0).constant().value_or(0);
+  int64_t stride = width == 1 ? 0 : slope(expanded, lane(width)).value_or(0).constant().value_or(0);
   if (stride < 2 || stride > kLongestStride || width < kLongestStride)
     return pure(access(Opcode::Load, base, offset));
 
   // Whole vectors and shuffles are far quicker than a gather. The last ends on the last element.
   int64_t last = (width - 1) * (stride - 1);
   auto vector_at = [&](int64_t start) {
-    return load(base, expanded + (1 - stride) * lane(width) + start);
+    Instruction whole = access(Opcode::Load, base, expanded + (1 - stride) * lane(width) + start);
+    if (mask_) whole.operands.back() = first_lanes((active_ - 1) * stride + 1 - start, width).id;
+    return pure(whole);
   };
   Value result = vector_at(0);
   for (int64_t piece = 1; piece < stride; ++piece) {

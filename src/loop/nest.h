@@ -86,6 +86,7 @@ class Nest : public Builder {
   Value lower_atom(const sym::Atom& atom, DType dtype);
   Value divide(const sym::Expr& a, const sym::Expr& b);
 
+  Value first_lanes(const sym::Expr& count, int lanes);
   Values count(const Span& span, const Values& initial, const Step& step);
   Value advance(Value pointer, const sym::Expr& offset);
   Instruction access(Opcode opcode, Value base, const sym::Expr& offset, Value value = {});
@@ -94,6 +95,7 @@ class Nest : public Builder {
   std::unordered_map<int, sym::Expr> lanes_;
   sym::Exprs sizes_;
   Value mask_;
+  sym::Expr active_;  ///< The positions that are left, while there is a mask.
 };
 
 }  // namespace braze::loop

@@ -25,7 +25,7 @@ class Arranger {
     Tensors inputs = tensors(graph, node.inputs);
     switch (node.op) {
       case Op::Map: return arrange_map(node, inputs);
-      case Op::Assemble: return arrange_assemble(node, inputs);
+      case Op::Assemble: return arrange_assemble(graph, node);
       case Op::Contract:
         if (Tensor product = target_ ? make_product(graph, node, constants_, *target_) : Tensor()) {
           return product;
@@ -181,7 +181,29 @@ class Arranger {
     return restore_axes(result, axes, x.shape());
   }
 
-  Tensor arrange_assemble(const Node& node, const Tensors& pieces) {
+  /// A concatenation that extends an earlier one takes that as one piece, so no piece is copied.
+  Tensor arrange_assemble(Graph& graph, const Node& node) {
+    Node shorter = node;
+    auto rank = std::ssize(node.type.shape);
+    auto is_prefix = [&](const auto& earlier) {
+      auto count = std::ssize(earlier.first.inputs);
+      return count < std::ssize(node.inputs) &&
+             earlier.first.inputs == part(node.inputs, 0, count) &&
+             earlier.first.index == part(node.index, 0, count * rank);
+    };
+    auto& same_start = assembled_[node.inputs[0]];
+    if (auto found = std::find_if(same_start.rbegin(), same_start.rend(), is_prefix);
+        found != same_start.rend()) {
+      auto count = std::ssize(found->first.inputs);
+      shorter.inputs = join(std::vector{found->second.id()}, part(node.inputs, count));
+      shorter.index = join(Index(rank), part(node.index, count * rank));
+    }
+    Tensor result = arrange_pieces(shorter, tensors(graph, shorter.inputs));
+    if (result) same_start.emplace_back(node, result);
+    return result;
+  }
+
+  Tensor arrange_pieces(const Node& node, const Tensors& pieces) {
     const Shape& shape = node.type.shape;
     int rank = static_cast<int>(shape.size());
     Axes axes = in_memory_order(
@@ -199,6 +221,7 @@ class Arranger {
   const Target* target_;
   ConstantTensors constants_;
   std::unordered_set<NodeId> epilogues_;
+  std::unordered_map<NodeId, std::vector<std::pair<Node, Tensor>>> assembled_;  ///< By first piece.
 };
 
 Tensor stored_whole(Tensor x, bool may_share) {

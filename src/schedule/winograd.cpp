@@ -183,7 +183,7 @@ class Winograd {
     Shape shape = join(terms_, conv_.extents({conv_.filters, conv_.channels}));
     Index at = axes_of(shape);
     Tensor weights =
-        keep_axes(conv_.weights, join(conv_.taps, Axes{conv_.filters, conv_.channels}));
+        prim::copy(keep_axes(conv_.weights, join(conv_.taps, Axes{conv_.channels, conv_.filters})));
     Tensor matrix = prim::constant(weights.graph(), to_array(matrices_.filter));
     Tensor sum;
     for (int i = 0; i < product(taps).offset(); ++i) {
@@ -191,7 +191,7 @@ class Winograd {
       auto factor = [&](int axis) { return prim::view(matrix, shape, {at[axis], tap[axis]}); };
       Tensor scale =
           conv_.dimensions() == 1 ? factor(0) : prim::map(ScalarOp::Mul, {factor(0), factor(1)});
-      Tensor weight = prim::view(weights, shape, join(tap, part(at, conv_.dimensions())));
+      Tensor weight = prim::view(weights, shape, join(tap, Index{at.back(), at.end()[-2]}));
       sum = sum ? prim::map(ScalarOp::Fma, {weight, scale, sum})
                 : prim::map(ScalarOp::Mul, {weight, scale});
     }
