@@ -84,12 +84,31 @@ class Layout {
     Array splits = space_.real == DType::F64
                        ? vector(words_)
                        : vector(std::vector<uint32_t>(words_.begin(), words_.end()));
-    return map(
-        std::vector{splits, vector(roots_), vector(starts_), vector(targets_), vector(weights_)},
-        [&](const Array& table) { return prim::constant(graph, table); });
+    return map(std::vector{splits, vector(roots_), vector(sweeps()), vector(starts_),
+                           vector(targets_), vector(weights_)},
+               [&](const Array& table) { return prim::constant(graph, table); });
   }
 
  private:
+  std::vector<uint32_t> sweeps() const {
+    constexpr size_t kMostForTree = 256;
+    std::vector<uint32_t> result;
+    for (uint32_t root : roots_) {
+      size_t start = result.size();
+      result.push_back(0);
+      for (std::set<uint64_t, std::greater<>> waiting{root}; !waiting.empty();) {
+        uint64_t name = waiting.extract(waiting.begin()).value();
+        uint64_t child = words_[name + host::kChild];
+        if (child == name) continue;
+        waiting.insert({child, child + 1});
+        result.push_back(name);
+        ++result[start];
+      }
+      if (result.size() > kMostForTree * roots_.size()) return {};
+    }
+    return result;
+  }
+
   /// Returns the name of `low`.
   uint64_t add_pair(const Split& low, const Split& high) {
     uint64_t pair = words_.size();
