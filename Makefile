@@ -6,7 +6,8 @@
 #   make bench [CASES=...] [THREADS=...]   Braze beside onnxruntime and OpenVINO
 
 PACKAGES := g++ cmake ninja-build lld llvm-19-dev libzstd-dev zlib1g-dev libfmt-dev libcli11-dev \
-  libprotozero-dev libre2-dev libgtest-dev libgmock-dev python3-dev python3-venv
+  libprotozero-dev libre2-dev libcereal-dev libxxhash-dev \
+  libgtest-dev libgmock-dev python3-dev python3-venv
 BIN := $(CURDIR)/.venv/bin
 THREADS := 1 2
 JOBS := $(shell nproc)
@@ -38,7 +39,7 @@ test-install: build .venv/group-test
 	  "$(BIN)/python" ../../examples/digits.py && bin/braze run --sample digits.onnx
 
 bench: build .venv/group-bench
-	"$(BIN)/python" -m bench $(CASES) --threads $(THREADS)
+	"$(BIN)/python" -m bench $(CASES) --threads $(THREADS) --chart build/speed.svg
 
 lint: build/build.ninja .venv/group-lint .venv/group-test
 	@scripts/install-packages clang-format-19 clang-tidy-19

@@ -3,9 +3,10 @@
 import argparse
 import re
 import sys
+from pathlib import Path
 
 import braze
-from bench import report
+from bench import chart, report
 from bench.cases import Case, choose, minilm, sentences
 from bench.explain import explain
 from bench.race import measure
@@ -18,7 +19,7 @@ def print_share_of_peak(case: Case, seconds: float, threads: int) -> None:
     print(f"\n{case.name}: {speed:.0f} GFLOP/s, {speed / peak:.0%} of the FMA peak of {peak:.0f}.")
 
 
-def race_all(cases: list[Case], engines: list[str], threads: int, rounds: int) -> bool:
+def race_all(cases: list[Case], engines: list[str], threads: int, rounds: int) -> report.Raced:
     print(f"\n## Threads: {threads}")
     report.print_case_heading()
     raced = []
@@ -29,7 +30,7 @@ def race_all(cases: list[Case], engines: list[str], threads: int, rounds: int) -
     for case, results in raced:
         if case.flops and report.is_right(results):
             print_share_of_peak(case, results["braze"].seconds, threads)
-    return all(report.is_right(results) for _, results in raced)
+    return raced
 
 
 def new_shapes_compile_nothing() -> bool:
@@ -49,11 +50,15 @@ def main() -> int:
     parser.add_argument("--threads", type=int, nargs="+", default=[1, 2])
     parser.add_argument("--rounds", type=int, default=5, help="of a quarter of a second each")
     parser.add_argument("--no-openvino", action="store_true")
+    parser.add_argument("--chart", type=Path, help="an SVG file to draw the ratios in")
     args = parser.parse_args()
 
     cases = choose(args.names)
     engines = ["braze", "onnxruntime"] + ([] if args.no_openvino else ["openvino"])
-    passed = [race_all(cases, engines, threads, args.rounds) for threads in args.threads]
+    races = {threads: race_all(cases, engines, threads, args.rounds) for threads in args.threads}
+    if args.chart:
+        chart.draw(races, args.chart)
+    passed = [report.is_right(results) for raced in races.values() for _, results in raced]
     if any(case.model is minilm for case in cases):
         passed.append(new_shapes_compile_nothing())
     return 0 if all(passed) else 1

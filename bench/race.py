@@ -6,6 +6,7 @@ import re
 import signal
 import statistics
 import sys
+import tempfile
 import time
 from dataclasses import dataclass, field
 from multiprocessing.connection import Connection
@@ -25,6 +26,7 @@ class Result:
     outputs: list[np.ndarray]
     peak_mb: float = 0
     rounds: list[float] = field(default_factory=list)
+    warm: "Result | None" = None  # Of Braze alone, loaded again with its code cached.
     error: float = 0
     accurate: bool = True
 
@@ -38,6 +40,10 @@ def pin(threads: int) -> None:
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:threads])
 
 
+def peak_mb() -> float:
+    return int(re.findall(r"VmHWM:\s+(\d+)", Path("/proc/self/status").read_text())[0]) / 1024
+
+
 def serve(pipe: Connection, name: str, model: Path, feeds: Feeds, threads: int) -> None:
     """One engine's process: loads, answers once, then times a round whenever it is asked."""
     pin(threads)
@@ -47,7 +53,8 @@ def serve(pipe: Connection, name: str, model: Path, feeds: Feeds, threads: int) 
         engine = load(model, threads)
         run, feeds = engine.run, {name: feeds[name] for name in engine.inputs}
         outputs = run(feeds)
-        pipe.send(Result(time.perf_counter() - start, [np.asarray(value) for value in outputs]))
+        seconds = time.perf_counter() - start
+        pipe.send(Result(seconds, [np.asarray(value) for value in outputs], peak_mb()))
     except Exception as error:
         pipe.send(f"{type(error).__name__}: {' '.join(str(error).split())[-160:]}")
         return
@@ -58,8 +65,7 @@ def serve(pipe: Connection, name: str, model: Path, feeds: Feeds, threads: int) 
         while (start := time.perf_counter()) < end:
             run(feeds)
             samples.append(time.perf_counter() - start)
-        peak_kb = re.findall(r"VmHWM:\s+(\d+)", Path("/proc/self/status").read_text())[0]
-        pipe.send((statistics.median(samples), int(peak_kb) / 1024))
+        pipe.send((statistics.median(samples), peak_mb()))
 
 
 def race(case: Case, engines: list[str], threads: int, rounds: int) -> dict[str, Result]:
@@ -116,7 +122,11 @@ def distance(got: list[np.ndarray], wanted: list[np.ndarray]) -> float:
 
 def measure(case: Case, engines: list[str], threads: int, rounds: int) -> dict[str, Result]:
     """Races the engines, and compares each one's answer with onnxruntime's."""
-    results = race(case, engines, threads, rounds)
+    with tempfile.TemporaryDirectory() as os.environ["BRAZE_CACHE"]:
+        results = race(case, engines, threads, rounds)
+        if "braze" in results:
+            results["braze"].warm = race(case, ["braze"], threads, 0)["braze"]
+    os.environ["BRAZE_CACHE"] = ""
     # One thread, because onnxruntime's scatters race with more.
     wanted = race(case, ["onnxruntime"], 1, 0)["onnxruntime"].outputs
     for result in results.values():

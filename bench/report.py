@@ -7,7 +7,8 @@ from bench.cases import Case
 from bench.race import Result
 
 Results = dict[str, Result]
-WIDTHS = [20, 9, 11, 9, 8, 8, 13, 11, 7]
+Raced = list[tuple[Case, Results]]
+WIDTHS = [20, 9, 11, 9, 8, 8, 21, 15, 7]
 
 
 def print_row(*cells: str) -> None:
@@ -36,7 +37,9 @@ def speedups(results: Results) -> tuple[float, float]:
 
 
 def print_case_heading() -> None:
-    print("\nTimes are in ms. Ready and peak are Braze's, then onnxruntime's.")
+    print(
+        "\nTimes are in ms. Ready and peak: Braze with an empty cache / a warm one / onnxruntime."
+    )
     ratios = "vs ort", "vs best"
     print_heading(
         "Case", "Braze", "onnxruntime", "OpenVINO", *ratios, "Ready, s", "Peak, MB", "Error"
@@ -49,14 +52,15 @@ def print_case(case: Case, results: Results) -> None:
             return "-"
         return f"{results[engine].seconds * 1e3:.4g}{'' if results[engine].accurate else ' wrong'}"
 
-    pair = [results.get("braze"), results["onnxruntime"]]
+    ours = results.get("braze")
+    loads = [ours, ours and ours.warm, results["onnxruntime"]]
     print_row(
         case.name,
         *map(time, ["braze", "onnxruntime", "openvino"]),
         *(f"{ratio:.2f}x" for ratio in speedups(results)),
-        " / ".join(f"{r.ready_seconds:.2f}" if r else "-" for r in pair),
-        " / ".join(f"{r.peak_mb:.0f}" if r else "-" for r in pair),
-        f"{pair[0].error:.1e}" if pair[0] else "-",
+        " / ".join(f"{r.ready_seconds:.3f}" if r else "-" for r in loads),
+        " / ".join(f"{r.peak_mb:.0f}" if r else "-" for r in loads),
+        f"{ours.error:.1e}" if ours else "-",
     )
 
 
@@ -65,7 +69,7 @@ def geometric_mean(ratios: Iterable[float]) -> float:
     return statistics.geometric_mean(listed) if all(listed) else 0
 
 
-def print_means(raced: list[tuple[Case, Results]]) -> None:
+def print_means(raced: Raced) -> None:
     print_heading("Geometric mean", "vs ort", "vs best")
     groups = {case.group: [r for c, r in raced if c.group == case.group] for case, _ in raced}
     for group, members in (groups | {"all": [r for _, r in raced]}).items():

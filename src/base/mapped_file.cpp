@@ -33,12 +33,15 @@ MappedFile map_file(const std::filesystem::path& path) {
   return {{static_cast<const std::byte*>(start), length}, {start, Unmap{length}}};
 }
 
-std::optional<MappedFile> map_copy(std::span<const std::byte> bytes) {
+std::optional<MappedFile> map_copy(const std::shared_ptr<const void>& owner,
+                                   std::span<const std::byte> bytes) {
   std::unique_ptr<FILE, int (*)(FILE*)> file(std::tmpfile(), std::fclose);
-  size_t length = bytes.size();
-  if (!file || std::fwrite(bytes.data(), 1, length, file.get()) != length ||
-      std::fflush(file.get()) != 0)
-    return {};
+  if (!file) return {};
+  size_t length = 0;
+  read_in_slices(owner, bytes, [&](auto slice) {
+    length += std::fwrite(slice.data(), 1, slice.size(), file.get());
+  });
+  if (length != bytes.size() || std::fflush(file.get()) != 0) return {};
   void* start = mmap(nullptr, length, PROT_READ, MAP_PRIVATE, fileno(file.get()), 0);
   if (start == MAP_FAILED) return {};
   return MappedFile{{static_cast<const std::byte*>(start), length},
@@ -53,6 +56,16 @@ void release_pages(const std::shared_ptr<const void>& owner, std::span<const std
   if (!is_mapped_file(owner)) return;
   size_t lead = reinterpret_cast<uintptr_t>(bytes.data()) % getpagesize();
   madvise(const_cast<std::byte*>(bytes.data() - lead), lead + bytes.size(), MADV_DONTNEED);
+}
+
+void read_in_slices(const std::shared_ptr<const void>& owner, std::span<const std::byte> bytes,
+                    const std::function<void(std::span<const std::byte>)>& read) {
+  constexpr size_t kSlice = 4 << 20;
+  for (size_t done = 0; done < bytes.size(); done += kSlice) {
+    auto slice = bytes.subspan(done, std::min(kSlice, bytes.size() - done));
+    read(slice);
+    release_pages(owner, slice);
+  }
 }
 
 }  // namespace braze

@@ -103,9 +103,6 @@ struct Model {
   std::vector<std::filesystem::path> external_files;  ///< Those that weights were read from.
 };
 
-/// Maps the file, and any external data in its folder.
-Model read_model(const std::filesystem::path& path);
-
 /// `bytes` live as long as `owner`. External data is looked for in `folder`, and is an error if
 /// there is none.
 Model read_model(std::span<const std::byte> bytes, std::shared_ptr<const void> owner,

@@ -257,13 +257,4 @@ Model read_model(std::span<const std::byte> bytes, std::shared_ptr<const void> o
   }
 }
 
-Model read_model(const std::filesystem::path& path) {
-  MappedFile file = map_file(path);
-  try {
-    return read_model(file.bytes, file.owner, std::filesystem::absolute(path).parent_path());
-  } catch (const Error& error) {
-    fail("{}: {}", path.string(), error.what());
-  }
-}
-
 }  // namespace braze::onnx

@@ -1,7 +1,6 @@
 #include "passes/precompute.h"
 
 #include "base/mapped_file.h"
-#include "base/memory.h"
 #include "base/ranges.h"
 #include "graph/primitives.h"
 #include "passes/constants.h"
@@ -66,71 +65,37 @@ std::unique_ptr<Graph> extract(const Graph& source, const std::vector<NodeId>& w
   return graph;
 }
 
-/// Copies in slices, so that a mapped file and its copy are never resident together.
-Array move_out(const Array& from, const Allocator& allocate) {
-  constexpr int64_t kSlice = 8 << 20;
-  if (from.dtype() == DType::String) return from.clone();
-  Array to = allocate(from.dtype(), from.shape());
-  for (int64_t done = 0; done < from.byte_size(); done += kSlice) {
-    auto slice = from.bytes().subspan(done, std::min(kSlice, from.byte_size() - done));
-    std::ranges::copy(slice, to.data() + done);
-    release_pages(from.owner(), slice);
-  }
-  return to;
-}
-
-/// The large constants that are only looked up in, each moved to a file of its own. A run touches
-/// little of an embedding table, so most of it need never be in memory.
-std::unordered_map<NodeId, Array> move_tables_out(const Graph& graph,
-                                                  const std::vector<NodeId>& constants) {
-  constexpr int64_t kSmallestTable = 32 << 20;
-  std::vector<bool> is_streamed(graph.size());
+/// Whether anything reads each node other than by looking up in it.
+std::vector<bool> is_streamed(const Graph& graph) {
+  std::vector<bool> result(graph.size());
   std::vector<bool> live = live_nodes(graph);
   for (NodeId id = 0; id < graph.size(); ++id) {
     if (!live[id]) continue;
     for (NodeId input : part(graph[id].inputs, graph[id].op == Op::Gather ? 1 : 0))
-      is_streamed[input] = true;
+      result[input] = true;
   }
-  std::unordered_map<NodeId, Array> tables;
-  for (NodeId id : constants) {
-    const Array& data = graph[id].data;
-    if (is_streamed[id] || data.byte_size() < kSmallestTable || !is_mapped_file(data.owner()))
-      continue;
-    std::optional<MappedFile> file = map_copy(data.bytes());
-    release_pages(data.owner(), data.bytes());
-    if (file) tables[id] = Array(data.dtype(), data.shape(), file->bytes.data(), file->owner);
-  }
-  return tables;
+  return result;
 }
 
 }  // namespace
 
-std::unique_ptr<Graph> precompute(const Graph& source, const GraphRunner& run) {
-  std::vector<NodeId> wanted = read_at_run_time(source);
-  std::unordered_map<NodeId, Array> values = move_tables_out(source, wanted);
-  std::erase_if(wanted, [&](NodeId id) { return values.contains(id); });
-  int64_t bytes = 0;
-  for (NodeId id : wanted) bytes += round_up(size_of(source[id].type), kCacheLine);
-  std::shared_ptr<std::byte> pages = allocate_pages(bytes);
-  std::byte* next = pages.get();
-  Allocator allocate = [&](DType dtype, Extents shape) {
-    Array array(dtype, std::move(shape), next, pages);
-    next += round_up(array.byte_size(), kCacheLine);
-    return array;
-  };
-
+std::unique_ptr<Graph> precompute(const Graph& source, const Preparer& prepare) {
+  constexpr int64_t kSmallestTable = 32 << 20;
+  std::vector<bool> streamed = is_streamed(source);
+  std::vector<NodeId> tables;
+  std::vector<NodeId> copies;
   std::vector<NodeId> computed;
-  for (NodeId id : wanted) {
-    if (source[id].op == Op::Constant) {
-      values[id] = move_out(source[id].data, allocate);
-    } else {
-      computed.push_back(id);
-    }
+  for (NodeId id : read_at_run_time(source)) {
+    const Array& data = source[id].data;
+    bool is_table =
+        !streamed[id] && data.byte_size() >= kSmallestTable && is_mapped_file(data.owner());
+    (source[id].op != Op::Constant ? computed : is_table ? tables : copies).push_back(id);
   }
-  if (!computed.empty()) {
-    std::vector<Array> results = run(*extract(source, computed), allocate);
-    for (size_t i = 0; i < computed.size(); ++i) values[computed[i]] = results[i];
-  }
+  auto data_of = [&](NodeId id) -> Array { return source[id].data; };
+  std::vector<Array> results =
+      prepare(map(tables, data_of), map(copies, data_of), *extract(source, computed));
+  std::unordered_map<NodeId, Array> values;
+  for (NodeId id : join(tables, copies, computed)) values.emplace(id, results[values.size()]);
 
   // A constant that is now dead loses its data, or an equal one that lives would share it.
   return rewrite(source, [&](Graph& graph, Node node, NodeId old) {

@@ -3,14 +3,14 @@
 #pragma once
 
 #include "graph/graph.h"
-#include "runtime/executable.h"
 
 namespace braze {
 
-/// Runs a graph with no inputs, and takes the memory of its results from the allocator.
-using GraphRunner = std::function<std::vector<Array>(const Graph&, const Allocator&)>;
+/// Does what `Preparation` describes, with a graph in place of the program.
+using Preparer = std::function<std::vector<Array>(
+    std::vector<Array> tables, std::vector<Array> copies, const Graph& computed)>;
 
-/// The result's constants are aligned, lie together on huge pages, and share nothing with `source`.
-std::unique_ptr<Graph> precompute(const Graph& source, const GraphRunner& run);
+/// The result's constants all come from `prepare`.
+std::unique_ptr<Graph> precompute(const Graph& source, const Preparer& prepare);
 
 }  // namespace braze

@@ -32,7 +32,7 @@ class Compiler {
   Compiler(const CompileOptions& options, ThreadPool& threads)
       : options_(options), threads_(threads) {}
 
-  std::unique_ptr<Executable> compile(const Graph& source) {
+  Compilation compile(const Graph& source) {
     const Target* tiles_for = options_.plain ? nullptr : &options_.target;
     show("import", [&] { return to_string(source); });
     auto graph = simplify(source);
@@ -46,12 +46,14 @@ class Compiler {
     }
     graph =
         pass("arrange", *graph, [&](const Graph& g) { return schedule::arrange(g, tiles_for); });
-    graph = pass("precompute", *graph, [&](const Graph& g) { return precompute(g, runner()); });
-    return generate(*graph);
+    graph = pass("precompute", *graph, [&](const Graph& g) {
+      return precompute(g, std::bind_front(&Compiler::prepare, this));
+    });
+    return {generate(*graph), std::move(preparations_)};
   }
 
  private:
-  std::unique_ptr<Executable> generate(const Graph& graph) {
+  Program generate(const Graph& graph) {
     const Target& target = options_.target;
     schedule::Lowered lowered = schedule::lower(*rewrite_regions(graph, schedule::store_for_host),
                                                 {target, threads_.size(), options_.plain});
@@ -60,17 +62,19 @@ class Compiler {
     show("loops", [&] { return print_kernels(kernels); });
     show("llvm", [&] { return codegen::print_llvm(kernels, target); });
     show("assembly", [&] { return codegen::print_assembly(kernels, target); });
-    return std::make_unique<Executable>(
-        Program{std::move(lowered.main), graph.symbol_count(), static_cast<int>(kernels.size()),
-                codegen::compile_kernels(kernels, target, threads_)});
+    return {std::move(lowered.main), graph.symbol_count(), static_cast<int>(kernels.size()),
+            codegen::compile_kernels(kernels, target, threads_)};
   }
 
   /// Weights are prepared by code that is generated like the rest, for this machine.
-  GraphRunner runner() {
-    return [&](const Graph& graph, const Allocator& allocate) {
-      CompileOptions here{.target = find_target("host"), .plain = options_.plain};
-      return Compiler(here, threads_).generate(graph)->run({}, threads_, {}, allocate);
-    };
+  std::vector<Array> prepare(std::vector<Array> tables, std::vector<Array> copies,
+                             const Graph& computed) {
+    CompileOptions here{.target = find_target("host"), .plain = options_.plain};
+    Preparation preparation{std::move(tables), std::move(copies),
+                            Compiler(here, threads_).generate(computed)};
+    std::vector<Array> results = braze::prepare(preparation, threads_);
+    preparations_.emplace_back(std::move(preparation), results);
+    return results;
   }
 
   std::unique_ptr<Graph> pass(std::string_view name, const Graph& graph, const GraphPass& rewrite) {
@@ -85,14 +89,14 @@ class Compiler {
 
   const CompileOptions& options_;
   ThreadPool& threads_;
+  decltype(Compilation::preparations) preparations_;
 };
 
 }  // namespace
 
 std::span<const std::string_view> pass_names() { return kPasses; }
 
-std::unique_ptr<Executable> compile(const Graph& graph, const CompileOptions& options,
-                                    ThreadPool& threads) {
+Compilation compile(const Graph& graph, const CompileOptions& options, ThreadPool& threads) {
   try {
     return Compiler(options, threads).compile(graph);
   } catch (const NotFinite&) {  // It was a weight.

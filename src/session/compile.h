@@ -5,7 +5,7 @@
 
 #include "graph/graph.h"
 #include "loop/target.h"
-#include "runtime/executable.h"
+#include "runtime/preparation.h"
 
 namespace braze {
 
@@ -28,8 +28,13 @@ struct CompileOptions {
 /// The passes in order.
 std::span<const std::string_view> pass_names();
 
-/// The result owns all that it needs: nothing in it refers to the graph's constants.
-std::unique_ptr<Executable> compile(const Graph& graph, const CompileOptions& options,
-                                    ThreadPool& threads);
+struct Compilation {
+  Program program;  ///< It owns all that it needs: nothing in it refers to the graph's constants.
+
+  /// What made the program's constants, and what came of each.
+  std::vector<std::pair<Preparation, std::vector<Array>>> preparations;
+};
+
+Compilation compile(const Graph& graph, const CompileOptions& options, ThreadPool& threads);
 
 }  // namespace braze

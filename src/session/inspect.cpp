@@ -63,7 +63,7 @@ std::string ir_after(const Session& session, std::vector<Feed> feeds, std::strin
 }
 
 std::vector<std::string> missing_operators(const std::filesystem::path& model) {
-  return onnx::unsupported_operators(onnx::read_model(model));
+  return onnx::unsupported_operators(Source(model).outline());
 }
 
 std::map<std::string, int> operators() { return onnx::supported_operators(); }

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/ranges.h"
+#include "session/digest.h"
 
 namespace braze {
 namespace {
@@ -47,18 +48,33 @@ Source::Stamp Source::Stamp::of(const std::filesystem::path& path) {
           file.st_size,   file.st_mtim.tv_sec, file.st_mtim.tv_nsec};
 }
 
-Source::Source(const std::filesystem::path& path) : model_(onnx::read_model(path)) {
+Source::Source(const std::filesystem::path& path) {
+  MappedFile file = map_file(path);
+  try {
+    model_ = onnx::read_model(file.bytes, file.owner, absolute(path).parent_path());
+  } catch (const Error& error) {
+    fail("{}: {}", path.string(), error.what());
+  }
   std::vector<Array*> arrays = arrays_of(model_);
+  Digest digest;
+  auto add = [&](auto slice) { digest.add(slice); };
+  read_in_slices(file.owner, file.bytes, add);
   int64_t bytes = 0;
-  for (const Array* array : arrays) bytes += array->byte_size();
+  for (const Array* array : arrays) {
+    bytes += array->byte_size();
+    if (is_mapped_file(array->owner()) && array->owner() != file.owner)
+      read_in_slices(array->owner(), array->bytes(), add);
+  }
+  digest_ = digest.text();
+
   if (bytes <= kMostBytesCopied) {
     for (Array* array : arrays) *array = array->clone();
-    return;
+  } else {
+    auto files = join(model_.external_files, std::vector{path});
+    stamps_ = map(files, Stamp::of);
+    pins_ = map(files, map_file);
   }
-  mapped_ = map(arrays, [](const Array* array) { return *array; });
-  auto files = join(model_.external_files, std::vector{path});
-  stamps_ = map(files, Stamp::of);
-  pins_ = map(files, map_file);
+  weights_ = map(arrays, [](const Array* array) { return *array; });
 }
 
 Source::Source(std::span<const std::byte> bytes, std::shared_ptr<const void> owner)
@@ -76,7 +92,7 @@ const onnx::Model& Source::model() const {
 }
 
 void Source::release() const {
-  for (const Array& array : mapped_) release_pages(array.owner(), array.bytes());
+  for (const Array& array : weights_) release_pages(array.owner(), array.bytes());
 }
 
 }  // namespace braze

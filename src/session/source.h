@@ -20,6 +20,13 @@ class Source {
   /// Throws `Error` if the weights are no longer those that were loaded.
   const onnx::Model& model() const;
 
+  /// Every tensor in the model, in a fixed order. Read them only after `model` has returned.
+  const std::vector<Array>& weights() const { return weights_; }
+
+  /// Of the model and its external data. There is none for bytes, which may be meant to stay off
+  /// the disk.
+  const std::optional<std::string>& digest() const { return digest_; }
+
   /// Gives back the memory that reading the weights took.
   void release() const;
 
@@ -34,7 +41,8 @@ class Source {
   };
 
   onnx::Model model_;
-  std::vector<Array> mapped_;
+  std::vector<Array> weights_;
+  std::optional<std::string> digest_;
   std::vector<Stamp> stamps_;
   std::vector<MappedFile> pins_;  ///< So that no new file takes the inode of a stamped one.
 };

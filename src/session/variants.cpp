@@ -4,6 +4,10 @@
 
 #include <algorithm>
 
+#include "base/ranges.h"
+#include "codegen/targets.h"
+#include "session/cache.h"
+
 namespace braze {
 namespace {
 
@@ -16,6 +20,11 @@ std::mutex& compiler_mutex() {
   [[maybe_unused]] static const int kRegistered =
       pthread_atfork([] { mutex.lock(); }, [] { mutex.unlock(); }, [] { mutex.unlock(); });
   return mutex;
+}
+
+/// What most often tells the examples of two variants apart.
+std::pair<int, std::vector<int>> outline_of(const Value& feed) {
+  return {static_cast<int>(feed.form), map(feed.parts, &Array::rank)};
 }
 
 }  // namespace
@@ -73,10 +82,10 @@ Variants::Handle Variants::obtain(std::optional<onnx::Feeds> example,
     return made_meanwhile;
   }
   bool general = general_;
-  onnx::Imported imported = import(example, extra_outputs);
-  auto variant = std::make_shared<const Variant>(Variant{
-      std::move(imported.interface), extra_outputs, general, guess_finite,
-      compile(*imported.graph, {.target = target_, .guess_finite = guess_finite}, threads_)});
+  auto [interface, program] = load_or_compile(example, extra_outputs, general, guess_finite);
+  auto variant = std::make_shared<const Variant>(
+      Variant{std::move(interface), extra_outputs, general, guess_finite,
+              std::make_unique<Executable>(std::move(program))});
   source_.release();
   ++compilations_;
 
@@ -84,6 +93,30 @@ Variants::Handle Variants::obtain(std::optional<onnx::Feeds> example,
   variants_.insert(variants_.begin(), variant);
   if (variants_.size() > kMostVariants) variants_.pop_back();
   return variant;
+}
+
+Compiled Variants::load_or_compile(std::optional<onnx::Feeds> example,
+                                   const std::vector<std::string>& extra_outputs, bool general,
+                                   bool guess_finite) const {
+  const onnx::Model& model = source_.model();
+  std::string key =
+      fmt::format("{}", std::tuple(source_.digest().value_or(""), find_target("host").features,
+                                   target_.cpu, target_.features, target_.l1_bytes,
+                                   target_.l2_bytes, threads_.size(), extra_outputs, general,
+                                   guess_finite, map(example.value_or(onnx::Feeds()), outline_of)));
+  if (std::optional<std::string> bytes = source_.digest() ? cache::find(key) : std::nullopt) {
+    auto fits = [&](const onnx::Interface& interface) {
+      return !example || interface.fits(*example);
+    };
+    if (std::optional<Compiled> found = read_archive(*bytes, source_.weights(), fits, threads_))
+      return std::move(*found);
+  }
+  auto [graph, interface] =
+      import_model(model, {.example = example, .extra_outputs = extra_outputs, .general = general});
+  Compilation compilation =
+      compile(*graph, {.target = target_, .guess_finite = guess_finite}, threads_);
+  if (source_.digest()) cache::store(key, write_archive(interface, compilation, source_.weights()));
+  return {std::move(interface), std::move(compilation.program)};
 }
 
 void Variants::stop_guessing(const Handle& wrong) {

@@ -4,7 +4,8 @@
 #include <mutex>
 
 #include "onnx/import.h"
-#include "session/compile.h"
+#include "runtime/executable.h"
+#include "session/archive.h"
 #include "session/source.h"
 
 namespace braze {
@@ -41,6 +42,9 @@ class Variants {
   Handle find(onnx::Feeds feeds, const std::vector<std::string>& extra_outputs, bool guess_finite);
   Handle obtain(std::optional<onnx::Feeds> example, const std::vector<std::string>& extra_outputs,
                 bool guess_finite);
+  Compiled load_or_compile(std::optional<onnx::Feeds> example,
+                           const std::vector<std::string>& extra_outputs, bool general,
+                           bool guess_finite) const;
   void stop_guessing(const Handle& wrong);
 
   const Source& source_;

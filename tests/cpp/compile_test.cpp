@@ -45,13 +45,13 @@ class Runner {
       : graph_(graph),
         options_(std::move(options)),
         threads_(threads),
-        program_(compile(graph, options_, threads)) {}
+        program_(compile(graph, options_, threads).program) {}
 
   std::vector<Array> run(const std::vector<Array>& inputs) const {
     try {
-      return program_->run(inputs, threads_);
+      return program_.run(inputs, threads_);
     } catch (const NotFinite&) {
-      return compile(graph_, {options_.target}, threads_)->run(inputs, threads_);
+      return Executable(compile(graph_, {options_.target}, threads_).program).run(inputs, threads_);
     }
   }
 
@@ -59,7 +59,7 @@ class Runner {
   const Graph& graph_;
   CompileOptions options_;
   ThreadPool& threads_;
-  std::unique_ptr<Executable> program_;
+  Executable program_;
 };
 
 testing::AssertionResult runs_right(uint64_t seed, bool plain) {
@@ -115,7 +115,7 @@ TEST(Compile, ReportsEachKindOfBadPosition) {
       graph.outputs = {(scatters ? prim::scatter(table, prim::cast(fed, F32), {at}, {})
                                  : prim::gather(table, {at}))
                            .id()};
-      auto program = compile(graph, {test_targets()[0]}, threads);
+      Executable program(compile(graph, {test_targets()[0]}, threads).program);
       auto inputs = [](int64_t last, int count) {
         std::vector<int64_t> positions(count, -20);
         positions.back() = last;
@@ -124,9 +124,9 @@ TEST(Compile, ReportsEachKindOfBadPosition) {
                            Array::of(positions, {count})};
       };
       for (int64_t bad : {int64_t{20}, int64_t{-21}, int64_t{1} << 32, INT64_MIN}) {
-        EXPECT_THROW(program->run(inputs(bad, 23), threads), Error) << bad;
+        EXPECT_THROW(program.run(inputs(bad, 23), threads), Error) << bad;
       }
-      EXPECT_TRUE(is_close(program->run(inputs(19, 22), threads)[0],
+      EXPECT_TRUE(is_close(program.run(inputs(19, 22), threads)[0],
                            evaluate(graph, inputs(19, 22), threads)[0]));
     }
   }

@@ -22,7 +22,7 @@ const std::vector<Target>& test_targets() {
 std::vector<Array> compile_and_run(const Graph& graph, const std::vector<Array>& inputs,
                                    const Target& target) {
   ThreadPool threads(1);
-  return compile(graph, {.target = target}, threads)->run(inputs, threads);
+  return Executable(compile(graph, {.target = target}, threads).program).run(inputs, threads);
 }
 
 }  // namespace braze::test

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "runtime/executable.h"
 #include "session/compile.h"
 
 namespace braze::test {

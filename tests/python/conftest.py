@@ -3,6 +3,7 @@ from pathlib import Path
 
 # The tests run side by side, where the spinning threads of NumPy's BLAS slow them down badly.
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
+os.environ["BRAZE_CACHE"] = ""  # The tests of the cache give it a folder.
 
 PASSING = Path(__file__).parent / "node_tests" / "passing.txt"
 
