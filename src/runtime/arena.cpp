@@ -21,36 +21,46 @@ bool Arena::fit(int64_t bytes) {
 
 ArenaLayout lay_out(const std::vector<step::Plan::Tenant>& tenants,
                     std::span<const int64_t> symbols) {
-  struct Lease {
-    int64_t begin, end;
-    int last_step;
+  struct Slot {
+    int64_t bytes = 0;
+    int border = 0;  ///< The one that stays in it.
+    int last_step = -1;
+    int64_t middle = 0;
   };
   constexpr int64_t kLargestResident = 1 << 19;
   constexpr int64_t kMostResident = 8 << 20;
   ArenaLayout layout;
   int64_t resident_bytes = 0;
-  std::vector<Lease> leases;  // By address.
-  for (const step::Plan::Tenant& tenant : tenants) {
-    const Type& type = tenant.operand.type;
+  std::vector<Slot> slots;
+  std::vector<std::pair<size_t, int64_t>> leases;
+  for (const auto& [operand, first_step, last_step, own_border] : tenants) {
+    const auto& [dtype, shape] = operand.type;
     int64_t bytes =
-        round_up(count_elements(evaluate(type.shape, symbols)) * size_of(type.dtype), kCacheLine);
-    if (tenant.has_border && bytes <= kLargestResident && resident_bytes + bytes <= kMostResident) {
-      // They lie before the others, whose offsets are moved along at the end.
-      resident_bytes += bytes;
-      layout.offsets.push_back(-resident_bytes);
-      layout.residents.push_back(tenant.operand.buffer);
-      continue;
+        round_up(count_elements(evaluate(shape, symbols)) * size_of(dtype), 2 * kCacheLine);
+    auto best_for = [&](int border) {
+      auto misfit = [&](const Slot& slot) {
+        bool is_free = slot.last_step < first_step && slot.border == border;
+        return is_free ? std::abs(slot.bytes - bytes) : INT64_MAX;
+      };
+      auto best = std::ranges::min_element(slots, {}, misfit);
+      return best != slots.end() && misfit(*best) < INT64_MAX ? best : slots.end();
+    };
+    auto slot = best_for(own_border);
+    bool is_refused = bytes > kLargestResident || resident_bytes + bytes > kMostResident;
+    int border = slot == slots.end() && is_refused ? 0 : own_border;
+    if (slot = best_for(border); slot == slots.end()) {
+      slot = slots.insert(slot, {.border = border});
+      resident_bytes += border != 0 ? bytes : 0;
     }
-    std::erase_if(leases, [&](const Lease& lease) { return lease.last_step < tenant.first_step; });
-    int64_t begin = 0;
-    auto next = leases.begin();
-    for (; next != leases.end() && next->begin - begin < bytes; ++next) begin = next->end;
-    leases.insert(next, {begin, begin + bytes, tenant.last_step});
-    layout.offsets.push_back(begin);
-    layout.bytes = std::max(layout.bytes, begin + bytes);
+    *slot = {std::max(slot->bytes, bytes), border, last_step};
+    leases.emplace_back(slot - slots.begin(), bytes);
+    if (border != 0) layout.residents.push_back(operand.buffer);
   }
-  for (int64_t& offset : layout.offsets) offset += resident_bytes;
-  layout.bytes += resident_bytes;
+  for (Slot& slot : slots) {
+    slot.middle = layout.bytes + slot.bytes / 2;
+    layout.bytes += slot.bytes;
+  }
+  for (auto [slot, bytes] : leases) layout.offsets.push_back(slots[slot].middle - bytes / 2);
   return layout;
 }
 

@@ -22,12 +22,13 @@ class Arena {
 
 struct ArenaLayout {
   std::vector<int64_t> offsets;
-  std::vector<BufferId> residents;  ///< Those whose memory no other tenant has.
+  std::vector<BufferId> residents;  ///< Those whose border no other tenant overwrites.
   int64_t bytes = 0;
 };
 
-/// Gives each tenant the lowest place that is free for its lifetime, which is often still cached.
-/// Small ones with borders get places to themselves, which costs less than drawing those anew.
+/// Gives each tenant the free slot that is nearest its size, and puts it in the middle. Threads
+/// share out a tensor in order, so each then writes the memory that its own caches already hold.
+/// Small tenants with a border get slots for that border alone, which spares drawing it anew.
 ArenaLayout lay_out(const std::vector<step::Plan::Tenant>& tenants,
                     std::span<const int64_t> symbols);
 

@@ -43,7 +43,7 @@ struct Plan {
   struct Tenant {
     Operand operand;
     int first_step, last_step;
-    bool has_border = false;  ///< Whether a launch that `draws_border` writes to it.
+    int border;  ///< 0, or a number that is the same for equal buffers with equal borders.
   };
 
   SizeId first_size = 0, end_size = 0;

@@ -14,11 +14,14 @@ std::vector<BufferId> buffers_of(const Step& step) {
                 : std::vector<BufferId>();
 }
 
+/// The kernels that draw it, and their sizes.
+using Border = std::vector<std::pair<int, std::vector<SizeId>>>;
+
 struct Life {
   enum class Memory : uint8_t { Arena, Output, Borrowed, Released };
   Memory memory = Memory::Arena;
   int first = -1, last = -1;
-  bool has_border = false;
+  Border border;
 };
 
 std::vector<Life> lives_in(const Routine& routine, const std::vector<Type>& buffers) {
@@ -35,7 +38,8 @@ std::vector<Life> lives_in(const Routine& routine, const std::vector<Type>& buff
       lives[buffer].last = i;
     }
     const auto* launch = std::get_if<step::Launch>(&routine.steps[i]);
-    if (launch && launch->draws_border) lives[launch->buffers[0]].has_border = true;
+    if (launch && launch->draws_border)
+      lives[launch->buffers[0]].border.emplace_back(launch->kernel, launch->sizes);
     const auto* invoke = std::get_if<step::Invoke>(&routine.steps[i]);
     if (!invoke) continue;
     for (const auto& [buffer, type] : invoke->results) {
@@ -54,6 +58,7 @@ void plan_memory(Routine& routine, const std::vector<Type>& buffers) {
   std::vector<Life> lives = lives_in(routine, buffers);
   std::vector<Step> steps;
   size_t plan = 0;
+  std::vector<std::pair<Type, Border>> borders;
   for (int i = 0; i < std::ssize(routine.steps); ++i) {
     std::vector<BufferId> touched;
     for (BufferId buffer : buffers_of(routine.steps[i])) position_in(touched, buffer);
@@ -61,8 +66,10 @@ void plan_memory(Routine& routine, const std::vector<Type>& buffers) {
       Operand operand{buffer, buffers[buffer]};
       if (lives[buffer].memory == Output) steps.emplace_back(step::Allocate{operand});
       if (lives[buffer].memory == Arena) {
+        const Border& drawn = lives[buffer].border;
+        int border = drawn.empty() ? 0 : 1 + position_in(borders, std::pair(operand.type, drawn));
         std::get<step::Plan>(steps[plan])
-            .tenants.push_back({operand, i, lives[buffer].last, lives[buffer].has_border});
+            .tenants.push_back({operand, i, lives[buffer].last, border});
       }
     }
     if (std::holds_alternative<step::Plan>(routine.steps[i])) plan = steps.size();
