@@ -74,16 +74,16 @@ Tensor pair(Tensor a, Tensor b, int last_axes, const Target& target) {
   };
   Shape width = own(columns, rows);
   if (width.size() != 1 || !width[0].is_constant() || !terms.is_constant()) return {};
-  // A window repeats the elements of its source, which would all have to be written out.
-  bool repeats = estimate(product(pick(shape, rows)) * terms) > estimate(base_of(a).size());
-  if (repeats ||
-      !is_worth_pairing(product(own(rows, columns)), terms.offset(), width[0].offset(), target) ||
+  if (!is_worth_pairing(product(own(rows, columns)), terms.offset(), width[0].offset(), target) ||
       !looks_trained(b)) {
     return {};
   }
 
+  // Channels, the longest axis of a window, will lie last in memory.
+  schedule::Axes summed = interval(rank, a.rank());
+  std::ranges::stable_sort(summed, {}, [&](int axis) { return estimate(a.shape()[axis]); });
   auto side = [&](Tensor x, const schedule::Axes& axes) {
-    Tensor kept = keep_axes(x, join(axes, interval(rank, x.rank())));
+    Tensor kept = keep_axes(x, join(axes, summed));
     return Side(prim::reshape(kept, join(pick(shape, axes), Shape{terms})));
   };
   Side left = side(a, rows);
