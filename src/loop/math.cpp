@@ -20,8 +20,9 @@ Value polynomial(Value x, std::initializer_list<double> coefficients) {
   return sum;
 }
 
-/// Adding this to a small f32 rounds it to a whole number, which lands in the low bits.
-constexpr double kRounder = 0x1.8p23;
+/// Adding this to a small f32 rounds it to a whole number, which lands in the low bits with twice
+/// the bias of an exponent.
+constexpr double kRounder = 0x1.8p23 + 254;
 
 /// x times 2 to the n, for a whole n from -250 to 250. `rounded` is n + kRounder.
 Value scale(Value x, Value n, Value rounded) {
@@ -30,9 +31,9 @@ Value scale(Value x, Value n, Value rounded) {
     return x.builder->pure({Opcode::Scale, F32, x->lanes, {x.id, n.id}});
   }
   // Two factors, since 2^n itself may be out of range when the product is not.
-  auto power_of_two = [](Value exponent) { return bitcast((exponent + 127) << 23, F32); };
-  Value whole = bitcast(rounded, I32) - 0x4b400000;
-  return x * power_of_two(whole >> 1) * power_of_two(whole - (whole >> 1));
+  Value bits = bitcast(rounded, I32);
+  Value half = bits << 22 & 0x7f800000;
+  return x * bitcast(half, F32) * bitcast((bits << 23) - half, F32);
 }
 
 Value exp(Value x) {

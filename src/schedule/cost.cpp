@@ -85,13 +85,15 @@ int64_t block_rows(const Chain& chain, const Target& target) {
 
 bool pays(const Chain& chain, const Target& target, int threads) {
   constexpr int64_t kTilesForThread = 8;
+  constexpr int64_t kFarOperands = 4;
   if (chain.products().empty() || divides_by_panels(chain)) return true;
   const Product first = chain.products()[0];
   Dim rows = first.rows() * (chain.sheet_axes() == 0 ? first.groups() : 1);
-  bool has_weights = std::ranges::any_of(chain.products(), &Product::has_weights);
-  return operand_bytes(chain) <= target.l2_bytes &&
-         (!has_weights || (block_rows(chain, target) >= tile_rows(chain) &&
-                           typical(rows) >= kTilesForThread * threads * tile_rows(chain)));
+  // Attention's scores are so much larger than its operands that those may as well come from L3.
+  if (std::ranges::none_of(chain.products(), &Product::has_weights))
+    return operand_bytes(chain) <= kFarOperands * target.l2_bytes;
+  return operand_bytes(chain) <= target.l2_bytes && block_rows(chain, target) >= tile_rows(chain) &&
+         typical(rows) >= kTilesForThread * threads * tile_rows(chain);
 }
 
 int run_length(const Dim& extent, const Target& target) {
