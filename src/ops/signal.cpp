@@ -1,5 +1,6 @@
 #include "ops/signal.h"
 
+#include <limits>
 #include <numbers>
 
 #include "base/error.h"
@@ -43,9 +44,12 @@ Tensor real_fourier(Tensor x) {
   const Dim& length = x.dim(-2);
   require_equal(x.graph(), x.dim(-1), 1, "a one-sided transform needs a real signal");
   Tensor half = with_length(fourier(x), length / 2 + 1);
-  // A term that is its own mirror image is real. Rounding must not give it a phase.
+  // A term that is its own mirror image is real, and rounding must not decide its phase. If it is
+  // negative, the least imaginary part makes that phase pi also for the atan2 that PyTorch exports,
+  // which takes 0 for negative. Speech models turn -pi into noise.
   Tensor twice = unsqueeze(2 * arange(x.graph(), half.dim(-2)), {1});
-  return where((equal(twice, 0) | equal(twice, length)) & (arange(x.graph(), 2) > 0), 0, half);
+  Tensor hair = cast(narrow(half, -1, 0, 1) < 0, x.dtype()) * std::numeric_limits<float>::min();
+  return where((equal(twice, 0) | equal(twice, length)) & (arange(x.graph(), 2) > 0), hair, half);
 }
 
 Tensor inverse_real_fourier(Tensor half, const Dim& length) {

@@ -117,8 +117,17 @@ std::strong_ordering compare(const std::vector<AtomPtr>& a, const std::vector<At
       [](const AtomPtr& x, const AtomPtr& y) { return compare(*x, *y); });
 }
 
-Expr operator+(const Expr& a, const Expr& b) { return add_scaled(a, b, 1); }
-Expr operator-(const Expr& a, const Expr& b) { return add_scaled(a, b, -1); }
+Expr operator+(const Expr& a, const Expr& b) {
+  if (a.sum_ && b.sum_) return add_scaled(a, b, 1);
+  Expr sum = a.sum_ ? a : b;
+  sum.offset_ = wrapping_add(a.offset_, b.offset_);
+  return sum;
+}
+
+Expr operator-(const Expr& a, const Expr& b) {
+  return b.is_constant() ? a + wrapping_mul(b.offset(), -1) : add_scaled(a, b, -1);
+}
+
 Expr operator-(const Expr& a) { return add_scaled(0, a, -1); }
 
 Expr operator*(const Expr& a, const Expr& b) {

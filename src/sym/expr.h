@@ -62,6 +62,7 @@ class Expr {
 
   /// Equal in form, and so in value. Expressions that differ in form may still be equal in value.
   friend bool operator==(const Expr& a, const Expr& b);
+  friend Expr operator+(const Expr& a, const Expr& b);
 
  private:
   struct Sum;

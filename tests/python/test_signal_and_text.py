@@ -33,9 +33,13 @@ def test_short_time_transform():
     check("STFT", x, 5, window, wanted=parts(np.fft.rfft(frames * window.astype(np.float64))))
 
 
-def test_the_first_and_middle_terms_of_a_real_signal_are_real():
-    (terms,) = run("DFT", normal(50, 20, 1), onesided=1)
-    assert not terms[:, [0, 10], 1].any()
+def test_real_terms_have_the_phase_that_numpy_gives_them():
+    x = normal(50, 20, 1)
+    (terms,) = run("DFT", x, onesided=1)
+    real, imaginary = terms[:, [0, 10]].T
+    assert abs(imaginary).max() < 1e-37
+    exported = np.where(real < 0, np.where(imaginary > 0, np.pi, -np.pi), 0)
+    np.testing.assert_array_equal(exported.T, np.angle(np.fft.rfft(x[..., 0])[:, [0, 10]].real))
 
 
 def test_mel_weights():
