@@ -11,6 +11,7 @@ from typing import Any
 @dataclass
 class Loaded:
     inputs: list[str]
+    outputs: list[str]
     run: Callable[[dict[str, Any]], Any]
 
 
@@ -20,7 +21,9 @@ def like_onnxruntime(module: Any, model: Path, threads: int) -> Loaded:
     if module.__name__ == "onnxruntime":
         options.log_severity_level = 3  # Or it warns on each run of a model with stale shapes.
     session = module.InferenceSession(str(model), options)
-    return Loaded([value.name for value in session.get_inputs()], partial(session.run, None))
+    ports = session.get_inputs(), session.get_outputs()
+    inputs, outputs = ([value.name for value in values] for values in ports)
+    return Loaded(inputs, outputs, partial(session.run, None))
 
 
 def openvino(module: Any, model: Path, threads: int) -> Loaded:
@@ -32,8 +35,9 @@ def openvino(module: Any, model: Path, threads: int) -> Loaded:
     }
     compiled = module.Core().compile_model(str(model), "CPU", settings)
     request = compiled.create_infer_request()
-    inputs = [value.any_name for value in compiled.inputs]
-    return Loaded(inputs, lambda feeds: request.infer(feeds, share_inputs=True).to_tuple())
+    ports = compiled.inputs, compiled.outputs
+    inputs, outputs = ([value.any_name for value in values] for values in ports)
+    return Loaded(inputs, outputs, lambda feeds: request.infer(feeds, share_inputs=True).to_tuple())
 
 
 def loader(engine: str) -> Callable[[Path, int], Loaded]:

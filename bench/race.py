@@ -8,14 +8,17 @@ import statistics
 import sys
 import tempfile
 import time
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import partial
 from multiprocessing.connection import Connection
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from bench.cases import Case, Feeds
-from bench.engines import loader
+from bench.engines import Loaded, loader
 
 ROUND_SECONDS = 0.25
 
@@ -44,15 +47,35 @@ def peak_mb() -> float:
     return int(re.findall(r"VmHWM:\s+(\d+)", Path("/proc/self/status").read_text())[0]) / 1024
 
 
-def serve(pipe: Connection, name: str, model: Path, feeds: Feeds, threads: int) -> None:
+def workload(engine: Loaded, feeds: Feeds, decoded: int) -> Callable[[], Any]:
+    feeds = {name: feeds[name] for name in engine.inputs}
+    if not decoded:
+        return partial(engine.run, feeds)
+    pasts = [name.replace("present", "past_key_values") for name in engine.outputs[1:]]
+    filled, ids = engine.run(feeds)[1:], feeds["input_ids"]
+
+    def decode() -> list[np.ndarray]:
+        cache, scores = filled, []
+        for step in range(decoded):
+            mask = np.ones((1, ids.shape[1] + step + 1), np.int64)
+            token = {"input_ids": ids[:, step : step + 1], "attention_mask": mask}
+            logits, *cache = engine.run(token | dict(zip(pasts, cache, strict=True)))
+            scores.append(logits)
+        return [np.concatenate(scores)]
+
+    return decode
+
+
+def serve(
+    pipe: Connection, name: str, model: Path, feeds: Feeds, decoded: int, threads: int
+) -> None:
     """One engine's process: loads, answers once, then times a round whenever it is asked."""
     pin(threads)
     try:
         load = loader(name)
         start = time.perf_counter()
-        engine = load(model, threads)
-        run, feeds = engine.run, {name: feeds[name] for name in engine.inputs}
-        outputs = run(feeds)
+        run = workload(load(model, threads), feeds, decoded)
+        outputs = run()
         seconds = time.perf_counter() - start
         pipe.send(Result(seconds, [np.asarray(value) for value in outputs], peak_mb()))
     except Exception as error:
@@ -60,12 +83,12 @@ def serve(pipe: Connection, name: str, model: Path, feeds: Feeds, threads: int) 
         return
     del outputs
     while pipe.recv():
-        run(feeds)
+        run()
         samples, end = [], time.perf_counter() + ROUND_SECONDS
         while (start := time.perf_counter()) < end:
-            run(feeds)
+            run()
             samples.append(time.perf_counter() - start)
-        pipe.send((statistics.median(samples), peak_mb()))
+        pipe.send((statistics.median(samples) / max(decoded, 1), peak_mb()))
 
 
 def race(case: Case, engines: list[str], threads: int, rounds: int) -> dict[str, Result]:
@@ -75,7 +98,8 @@ def race(case: Case, engines: list[str], threads: int, rounds: int) -> dict[str,
     try:
         for name in engines:
             pipe, far_end = context.Pipe()
-            process = context.Process(target=serve, args=(far_end, name, model, feeds, threads))
+            job = far_end, name, model, feeds, case.decoded, threads
+            process = context.Process(target=serve, args=job)
             process.start()
             processes.append(process)
             far_end.close()
@@ -128,8 +152,12 @@ def measure(case: Case, engines: list[str], threads: int, rounds: int) -> dict[s
             results["braze"].warm = race(case, ["braze"], threads, 0)["braze"]
     os.environ["BRAZE_CACHE"] = ""
     # One thread, because onnxruntime's scatters race with more.
-    wanted = race(case, ["onnxruntime"], 1, 0)["onnxruntime"].outputs
+    exact = replace(case, model=case.original or case.model)
+    wanted = race(exact, ["onnxruntime"], 1, 0)["onnxruntime"].outputs
+    allowed = case.tolerance
+    if case.original:
+        allowed = 1.15 * distance(results["onnxruntime"].outputs, wanted)
     for result in results.values():
         result.error = distance(result.outputs, wanted)
-        result.accurate = result.error <= case.tolerance
+        result.accurate = result.error <= allowed
     return results

@@ -25,7 +25,8 @@ class Array {
   Array(DType dtype, Extents shape);
 
   /// Refers to elements that live as long as `owner`, or as the caller sees to if that is null.
-  Array(DType dtype, Extents shape, const void* data, std::shared_ptr<const void> owner = {});
+  Array(DType dtype, Extents shape, const void* data, std::shared_ptr<const void> owner = {},
+        Extents room = {});
 
   /// Copies `values`, of which there must be as many as `shape` holds.
   static Array copy_of(DType dtype, Extents shape, std::span<const std::byte> values);
@@ -43,14 +44,21 @@ class Array {
   int64_t size() const { return size_; }
   int64_t byte_size() const { return size_ * size_of(dtype_); }
   std::byte* data() const { return data_; }
-  std::span<std::byte> bytes() const { return {data_, static_cast<size_t>(byte_size())}; }
+  std::span<std::byte> bytes() const;
   const std::shared_ptr<const void>& owner() const { return owner_; }
+
+  /// If not empty, the shape of a larger array, in whose first corner this one lies. It then has no
+  /// `bytes` or `values` of its own, but its `clone` does.
+  const Extents& room() const { return room_; }
+
+  /// The bytes from one element to the next along each axis.
+  Extents strides() const;
 
   /// The elements as `T`, which must be their type.
   template <class T>
   std::span<T> values() const {
     expect(dtype_of<std::remove_const_t<T>>());
-    return {reinterpret_cast<T*>(data_), static_cast<size_t>(size_)};
+    return {reinterpret_cast<T*>(bytes().data()), static_cast<size_t>(size_)};
   }
 
   /// Element `i` of an array of strings.
@@ -62,11 +70,15 @@ class Array {
   /// An aligned copy that shares nothing with this array.
   Array clone() const;
 
+  /// Writes the elements over those of `other`, which has the same dtype and shape.
+  void copy_to(const Array& other) const;
+
  private:
   void expect(DType dtype) const;
 
   DType dtype_ = DType::F32;
   Extents shape_;
+  Extents room_;
   int64_t size_ = 0;
   std::byte* data_ = nullptr;
   std::shared_ptr<const void> owner_;

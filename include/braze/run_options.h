@@ -22,6 +22,11 @@ struct RunOptions {
 
   /// If set, it is called now and then between kernels of a long run, and may throw to end the run.
   std::function<void()> poll;
+
+  /// Whether an output that extends an input, such as a decoder's cache, may come with `room`. Fed
+  /// back, it then grows with no copy. It shares memory with the older ones, so it must not be
+  /// written.
+  bool grows_in_place = false;
 };
 
 }  // namespace braze

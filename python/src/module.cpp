@@ -49,7 +49,7 @@ std::string_view keep_name(nb::handle name, std::vector<nb::object>& kept) {
 
 nb::list run(const Session& session, nb::handle output_names, nb::handle input_feed,
              nb::handle run_options) {
-  static const RunOptions kOptions{.poll = check_signals};
+  static const RunOptions kOptions{.poll = check_signals, .grows_in_place = true};
   if (!run_options.is_none()) throw Error("Braze takes no run options");
   if (nb::isinstance<nb::str>(output_names)) throw Error("output_names must be a list, not a str");
   nb::dict items = nb::isinstance<nb::dict>(input_feed)

@@ -98,10 +98,26 @@ std::optional<Array> from_bfloat_tensor(nb::handle object) {
                tensor->data(), tensor);
 }
 
+constexpr const char* kResult = "braze.result";
+
+/// The result with room that the NumPy `array` was made from, if it still shows just that.
+const Array* find_result(nb::handle array) {
+  PyObject* base = PyArray_BASE(as_numpy(array));
+  if (PyCapsule_IsValid(base, kResult) == 0) return nullptr;
+  const auto* result = static_cast<const Array*>(PyCapsule_GetPointer(base, kResult));
+  auto axes = static_cast<size_t>(PyArray_NDIM(as_numpy(array)));
+  bool is_same =
+      find_dtype(array) == result->dtype() &&
+      std::ranges::equal(std::span(PyArray_DIMS(as_numpy(array)), axes), result->shape()) &&
+      std::ranges::equal(std::span(PyArray_STRIDES(as_numpy(array)), axes), result->strides());
+  return is_same ? result : nullptr;
+}
+
 Array to_array(nb::handle object, std::optional<DType> wanted, std::vector<nb::object>& kept) {
   if (auto tensor = wanted == DType::BF16 ? from_bfloat_tensor(object) : std::nullopt)
     return *tensor;
   nb::object array = to_numpy(object, wanted);
+  if (const Array* result = find_result(array)) return *result;
   DType dtype = find_dtype(array);
   const npy_intp* sizes = PyArray_DIMS(as_numpy(array));
   Extents shape(sizes, sizes + PyArray_NDIM(as_numpy(array)));
@@ -135,20 +151,25 @@ Value convert(nb::handle object, const Port& port, std::vector<nb::object>& kept
   return value;
 }
 
+template <class T>
+nb::capsule capsule_of(const T& held, const char* name) {
+  return {new T(held), name, [](void* copy) noexcept { delete static_cast<T*>(copy); }};
+}
+
 nb::object from_array(const Array& array) {
-  using Owner = std::shared_ptr<const void>;
+  bool has_room = !array.room().empty();
   bool is_text = array.dtype() == DType::String;
   auto* description = reinterpret_cast<PyArray_Descr*>(describe(array.dtype()).inc_ref().ptr());
   nb::object result = checked(PyArray_NewFromDescr(
-      &PyArray_Type, description, array.rank(), array.shape().data(), nullptr,
-      is_text ? nullptr : array.data(), is_text ? 0 : NPY_ARRAY_WRITEABLE, nullptr));
+      &PyArray_Type, description, array.rank(), array.shape().data(),
+      has_room ? array.strides().data() : nullptr, is_text ? nullptr : array.data(),
+      is_text || has_room ? 0 : NPY_ARRAY_WRITEABLE, nullptr));
   if (is_text) {
     auto** items = static_cast<PyObject**>(PyArray_DATA(as_numpy(result)));
     for (int64_t i = 0; i < array.size(); ++i)
       items[i] = to_python(array.string(i)).release().ptr();
   } else if (array.data() != nullptr) {
-    nb::capsule base(new Owner(array.owner()),
-                     [](void* owner) noexcept { delete static_cast<Owner*>(owner); });
+    nb::capsule base = has_room ? capsule_of(array, kResult) : capsule_of(array.owner(), nullptr);
     PyArray_SetBaseObject(as_numpy(result), base.release().ptr());
   }
   return result;

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/ranges.h"
+#include "codegen/dots.h"
 #include "codegen/scalar_ops.h"
 
 namespace braze::codegen {
@@ -22,8 +23,12 @@ const llvm::Align kAnyAddress(1);
 
 class FunctionEmitter {
  public:
-  FunctionEmitter(llvm::Function* function, const loop::Kernel& kernel)
-      : function_(function), kernel_(kernel), ir_(new_block()), values_(kernel.values.size()) {}
+  FunctionEmitter(llvm::Function* function, const loop::Kernel& kernel, const Target& target)
+      : function_(function),
+        kernel_(kernel),
+        target_(target),
+        ir_(new_block()),
+        values_(kernel.values.size()) {}
 
   void emit() {
     emit_block(kernel_.blocks[0], {});
@@ -51,6 +56,8 @@ class FunctionEmitter {
       case Opcode::Scratch: return function_->getArg(2);
       case Opcode::Splat: return ir_.CreateVectorSplat(it.lanes, x[0]);
       case Opcode::Shuffle: return ir_.CreateShuffleVector(x[0], x[1], it.pattern);
+      case Opcode::Regroup: return ir_.CreateBitCast(x[0], register_type(ir_, it.dtype, it.lanes));
+      case Opcode::Dot: return emit_dot(ir_, target_, x[0], x[1], x[2]);
       case Opcode::Apply:
         return emit_scalar_op(ir_, it.scalar, x, kernel_.values[it.operands.back()].dtype,
                               it.dtype);
@@ -175,6 +182,7 @@ class FunctionEmitter {
 
   llvm::Function* function_;
   const loop::Kernel& kernel_;
+  const Target& target_;
   llvm::IRBuilder<> ir_;
   Values values_;
   std::unordered_map<loop::ValueId, Values> results_;
@@ -183,14 +191,14 @@ class FunctionEmitter {
 }  // namespace
 
 llvm::Function* emit_function(llvm::Module& module, const std::string& name,
-                              const loop::Kernel& kernel) {
+                              const loop::Kernel& kernel, const Target& target) {
   llvm::IRBuilder<> types(module.getContext());
   auto* signature = llvm::FunctionType::get(
       types.getVoidTy(),
       {types.getPtrTy(), types.getInt64Ty(), types.getPtrTy(), types.getInt64Ty()}, false);
   auto* function = llvm::Function::Create(signature, llvm::Function::ExternalLinkage, name, module);
   function->setDoesNotThrow();
-  FunctionEmitter(function, kernel).emit();
+  FunctionEmitter(function, kernel, target).emit();
   return function;
 }
 

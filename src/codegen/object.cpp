@@ -64,7 +64,8 @@ class Unit {
     module_.setTargetTriple(machine_->getTargetTriple());
 #endif
     for (int kernel : chosen) {
-      llvm::Function* function = emit_function(module_, kernel_name(kernel), kernels[kernel]);
+      llvm::Function* function =
+          emit_function(module_, kernel_name(kernel), kernels[kernel], target);
       function->addFnAttr("prefer-vector-width", std::to_string(8 * target.vector_bytes));
       function->addFnAttr("no-builtins");
     }

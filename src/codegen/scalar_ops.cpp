@@ -139,6 +139,12 @@ Value* float_to_integer(Builder& ir, Value* x, llvm::Type* type, bool is_signed)
   Value* low = real(is_signed ? -limit : 0);
   Value* high = llvm::ConstantInt::get(
       type, is_signed ? llvm::APInt::getSignedMaxValue(bits) : llvm::APInt::getMaxValue(bits));
+  if (bits <= 16) {
+    if (is_signed) x = ir.CreateSelect(ir.CreateFCmpORD(x, x), x, real(0));
+    x = ir.CreateSelect(ir.CreateFCmpOGT(x, low), x, low);
+    x = ir.CreateSelect(ir.CreateFCmpOLT(x, real(limit - 1)), x, real(limit - 1));
+    return is_signed ? ir.CreateFPToSI(x, type) : ir.CreateFPToUI(x, type);
+  }
   x = ir.CreateSelect(ir.CreateFCmpOLT(x, low), low, x);
   Value* inside = ir.CreateSelect(ir.CreateFCmpOLT(x, real(limit)), x, real(0));
   Value* whole = is_signed ? ir.CreateFPToSI(inside, type) : ir.CreateFPToUI(inside, type);

@@ -53,6 +53,8 @@ Target describe_host() {
   require(family != families().end(), "Braze needs an x86-64 CPU with AVX2, or an AArch64 one");
   Target target = describe(*family);
   target.cpu = llvm::sys::getHostCPUName();
+  target.has_byte_dots =
+      llvm::sys::getHostCPUFeatures().lookup(target.vector_bytes == 64 ? "avx512vnni" : "avxvnni");
   // With fewer registers, a tile is too small to feed them.
   target.has_spare_adders = target.cpu.starts_with("znver") && target.vector_registers >= 32;
   // A virtual machine may hide features that the CPU's name implies.

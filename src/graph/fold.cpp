@@ -99,7 +99,7 @@ Tensor fold_structure(Graph& graph, const Node& node) {
 
 Tensor fold(Graph& graph, const Node& node) {
   if (node.op <= Op::Constant || node.op == Op::Copy || node.op == Op::Transform ||
-      node.op >= Op::Bind)
+      node.op >= Op::Append || node.code_bits != 0)
     return {};
   if (node.op == Op::View && node.type == graph[node.inputs[0]].type &&
       node.index == axes_of(node.type.shape)) {

@@ -35,6 +35,10 @@ enum class Op : uint8_t {
   Gather,   ///< Input 0 at the position that the other inputs, one for each axis, hold at `i`.
   Scatter,  ///< Input 0, with input 1 written or combined at such positions, in row-major order.
 
+  /// Only compiled code has this. It is input 0, a corner of an `Input`, with input 1 after it
+  /// along axis `number`, in memory that has room for more: see runtime/growth.h.
+  Append,
+
   Bind,    ///< Gives the symbol `binds[0]` the value of its i64 scalar input. No result.
   Check,   ///< Stops the run unless `check` holds. No result, and never dead.
   Call,    ///< The host function `name` of the inputs.
@@ -78,6 +82,8 @@ struct Node {
   sym::Exprs binds{};           ///< The symbols that take their values here.
   /// Of a Contract over one axis: see schedule/pairing.h. Only a product's tile can compute it.
   bool is_paired = false;
+  int code_bits =
+      0;  ///< Of a Contract of codes, which also needs a tile: see schedule/quantized.h.
   bool guesses_finite = false;  ///< Of a Transform, or of the Map from `prim::guess_finite`.
 
   Origin origin{};

@@ -27,6 +27,7 @@ std::string attributes(const Node& node) {
     case Op::Reduce:
     case Op::Contract:
     case Op::Scan:
+    case Op::Append:
     case Op::While:
     case Op::Result: return fmt::format(" #{}", node.number);
     case Op::Call: return " " + node.name;
@@ -48,6 +49,7 @@ void print(const Graph& graph, const std::string& indent, std::string& text) {
                         node.op);
     if (node.scalar) text += fmt::format(".{}", *node.scalar);
     if (node.is_paired) text += ".paired";
+    if (node.code_bits != 0) text += fmt::format(".codes{}", node.code_bits);
     if (node.guesses_finite) text += ".finite";
     if (!node.inputs.empty()) text += fmt::format("({})", names(node.inputs));
     text += attributes(node);
@@ -77,6 +79,7 @@ std::string_view to_string(Op op) {
     case Op::Transform: return "transform";
     case Op::Gather: return "gather";
     case Op::Scatter: return "scatter";
+    case Op::Append: return "append";
     case Op::Bind: return "bind";
     case Op::Check: return "check";
     case Op::Call: return "call";

@@ -54,7 +54,11 @@ class Verifier {
       case Op::Assemble: return assemble();
       case Op::Copy: return expect(count() == 1 && input(0) == type_, "not one input of its type");
       case Op::Reduce: return combines(node_.scalar), folds_last_axes(1);
-      case Op::Contract: return combines(ScalarOp::Mul), folds_last_axes(2);
+      case Op::Contract:
+        if (node_.code_bits != 0 ||
+            (count() == 2 && is_half(input(1).dtype) && type_.dtype == DType::F32))
+          return expect(input(0).shape == input(1).shape, "unequal shapes");
+        return combines(ScalarOp::Mul), folds_last_axes(2);
       case Op::Scan:
         combines(node_.scalar);
         expect(count() == 1 && input(0) == type_, "not one input of its type");
@@ -67,6 +71,7 @@ class Verifier {
         if (node_.scalar) combines(node_.scalar);
         expect(count() >= 2 && input(0) == type_ && input(1).dtype == type_.dtype, "unequal types");
         return positions(2, input(1).shape);
+      case Op::Append: return expect(count() == 2, "not two inputs");
       case Op::Bind:
         return expect(count() == 1 && input(0) == Type{DType::I64, {}} && node_.binds.size() == 1,
                       "not one i64 scalar and one symbol");

@@ -39,6 +39,16 @@ inline Value clamp(Value x, double lo, double hi) { return min(max(x, lo), hi); 
 inline Value cast(Value x, DType to) { return x.builder->apply(ScalarOp::Cast, {x}, to); }
 inline Value bitcast(Value x, DType to) { return x.builder->apply(ScalarOp::Bitcast, {x}, to); }
 
+inline Value regroup(Value x, DType to) {
+  auto lanes = static_cast<int>(x->lanes * size_of(x->dtype) / size_of(to));
+  return x.builder->pure({Opcode::Regroup, to, lanes, {x.id}});
+}
+
+/// Of bytes, `a` is unsigned and `b` signed. With sums of 16 bits, no pair may overflow one.
+inline Value dot(Value a, Value b, Value sums) {
+  return a.builder->pure({Opcode::Dot, sums->dtype, sums->lanes, {a.id, b.id, sums.id}});
+}
+
 Value select(Value condition, Value x, auto y) {
   return x.builder->apply(ScalarOp::Select, {condition, x, like(x, y)});
 }

@@ -134,4 +134,16 @@ bool Builder::is_in_scope(Value x) const {
   return depth(x) < std::ssize(scopes_) && scopes_[depth(x)].block == homes_[x.id];
 }
 
+// Each round zips row `i` with row `i + n / 2`.
+Values transpose(Values rows) {
+  int n = static_cast<int>(rows.size());
+  for (int round = 1; round < n; round *= 2) {
+    rows = map(interval(0, n), [&](int i) {
+      auto source = [&](int lane) { return lane % 2 * n + i % 2 * n / 2 + lane / 2; };
+      return rows[0].builder->shuffle(rows[i / 2], rows[i / 2 + n / 2], source);
+    });
+  }
+  return rows;
+}
+
 }  // namespace braze::loop

@@ -79,6 +79,9 @@ class Builder {
   std::vector<int> depths_{0};  ///< The depth of each block.
 };
 
+/// Of as many vectors as each has lanes.
+Values transpose(Values rows);
+
 inline const Instruction* Value::operator->() const { return &builder->kernel().values[id]; }
 
 }  // namespace braze::loop

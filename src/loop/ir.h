@@ -18,9 +18,11 @@ enum class Opcode : uint8_t {
 
   Splat,     ///< (scalar)
   Shuffle,   ///< (a, b) gives the lanes `pattern` of the two side by side.
+  Regroup,   ///< The bits of (x), cut into lanes of another size.
   Apply,     ///< `scalar` of the operands.
   Quotient,  ///< (a, b) of integers where a >= 0 and b > 0.
   Scale,     ///< (x, n) is x times 2 to the whole float n. Only where `Target::has_scale`.
+  Dot,       ///< (a, b, sums) adds to each sum the products in the narrower lanes that it spans.
   Fold,      ///< The lanes of (vector) folded with `scalar`.
 
   Advance,   ///< (pointer, count) moves on by elements of `dtype`. Lanes give a pointer each.

@@ -140,6 +140,12 @@ Value Nest::load(Value base, const sym::Expr& offset) {
   return result;
 }
 
+Value Nest::load_as(DType dtype, Value base, const sym::Expr& offset) {
+  Instruction load = access(Opcode::Load, base, offset);
+  load.dtype = dtype;
+  return pure(load);
+}
+
 Value Nest::load_fresh(Value base, const sym::Expr& offset) {
   return effect(access(Opcode::Load, base, offset));
 }

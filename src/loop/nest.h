@@ -61,6 +61,9 @@ class Nest : public Builder {
   /// Reads memory that does not change inside the innermost `when`.
   Value load(Value base, const sym::Expr& offset);
 
+  /// The same for a scalar of `dtype`, which may span several elements.
+  Value load_as(DType dtype, Value base, const sym::Expr& offset);
+
   /// Reads memory as it is at this point.
   Value load_fresh(Value base, const sym::Expr& offset);
   void store(Value base, const sym::Expr& offset, Value value);

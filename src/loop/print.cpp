@@ -20,6 +20,8 @@ std::string head(const Instruction& it) {
     case Opcode::Scratch: return "scratch";
     case Opcode::Splat: return "splat";
     case Opcode::Shuffle: return fmt::format("shuffle [{}] of", fmt::join(it.pattern, " "));
+    case Opcode::Regroup: return "regroup";
+    case Opcode::Dot: return "dot";
     case Opcode::Apply: return std::string(to_string(it.scalar));
     case Opcode::Quotient: return "quotient";
     case Opcode::Scale: return "scale";

@@ -23,6 +23,9 @@ struct Interface {
   /// The graph's inputs, for feeds that fit.
   std::vector<Array> arguments(Feeds feeds) const;
 
+  /// Which of the graph's outputs the `wanted` results take. Empty stands for all, in both.
+  std::vector<bool> arrays_for(const std::vector<int>& wanted) const;
+
   /// The model's outputs, then the extra ones, from the graph's outputs.
   std::vector<Value> results(std::vector<Array> arrays) const;
 

@@ -49,6 +49,16 @@ std::vector<Array> Interface::arguments(Feeds feeds) const {
   return arrays;
 }
 
+std::vector<bool> Interface::arrays_for(const std::vector<int>& wanted) const {
+  if (wanted.empty()) return {};
+  std::vector<bool> is_needed = map(outputs, &Output::packed);
+  for (int position : wanted) is_needed[position] = true;
+  std::vector<bool> arrays;
+  for (size_t i = 0; i < outputs.size(); ++i)
+    arrays.insert(arrays.end(), outputs[i].parts, is_needed[i]);
+  return contains(arrays, false) ? arrays : std::vector<bool>();
+}
+
 std::vector<Value> Interface::results(std::vector<Array> arrays) const {
   auto next = std::make_move_iterator(arrays.begin());
   return map(outputs, [&](const Output& output) {

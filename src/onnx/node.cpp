@@ -1,6 +1,7 @@
 #include "onnx/node.h"
 
 #include "graph/fold.h"
+#include "onnx/operators.h"
 #include "onnx/scope.h"
 
 namespace braze::onnx {
@@ -26,7 +27,29 @@ std::vector<T> elements_of(const Array& array, T (Scalar::*convert)() const) {
              [&](int i) { return (Scalar::at(array, i).*convert)(); });
 }
 
+/// The dtype of the first floating-point input.
+std::optional<DType> leading_float(const Traceds& inputs) {
+  for (const Traced& input : inputs) {
+    if (input.form == Form::Tensor && is_float(input.parts[0].dtype()))
+      return input.parts[0].dtype();
+  }
+  return {};
+}
+
 }  // namespace
+
+Traceds Operator::apply(const Node& node) const {
+  auto listed = Cases{[](const Traced& value) { return Traceds{value}; },
+                      [](const Tensors& all) { return Traceds(all.begin(), all.end()); },
+                      [](Traceds all) { return all; }};
+  Traceds results = std::visit([&](auto f) { return listed(f(node)); }, formula);
+  std::optional<DType> narrow = leading_float(node.values());
+  if (halves == kKeepsHalves || !narrow || !is_half(*narrow)) return results;
+  for (Traced& result : results) {
+    for (Tensor& x : result.parts) x = x.dtype() == DType::F32 ? cast(x, *narrow) : x;
+  }
+  return results;
+}
 
 Graph& Node::graph() const { return scope_.region().graph; }
 
@@ -43,6 +66,12 @@ Tensor Node::input(int i) const {
 
 Tensors Node::inputs() const {
   return map(interval(0, input_count()), [&](int i) { return input(i); });
+}
+
+Tensors Node::as(std::string_view name, const Tensors& inputs) const {
+  Node other(scope_, def_, Traceds(inputs.begin(), inputs.end()), INT64_MAX, false);
+  Traceds results = find_operator(name, other.opset())->apply(other);
+  return map(results, [](const Traced& x) { return x.parts.empty() ? Tensor() : x.parts[0]; });
 }
 
 sym::Exprs Node::integers(int i, sym::Interval range) const {

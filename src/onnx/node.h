@@ -60,6 +60,9 @@ class Node {
   /// A size as a number, specialising in the same way.
   int64_t fixed(const Dim& size) const;
 
+  /// The results of the newest operator `name` on other inputs, under this node's attributes.
+  Tensors as(std::string_view name, const Tensors& inputs) const;
+
   bool has(std::string_view attribute) const;
 
   /// `T` is one of the alternatives of `Attribute::value`.
@@ -111,6 +114,8 @@ struct Operator {
       : name(name), since(since), formula(f), halves(halves) {}
   constexpr Operator(std::string_view name, int since, Formula<Traceds> f, Halves halves = {})
       : name(name), since(since), formula(f), halves(halves) {}
+
+  Traceds apply(const Node& node) const;
 
   std::string_view name;  ///< After its domain and a dot, unless that is the standard one.
   int since;

@@ -15,6 +15,8 @@ namespace braze::onnx {
   X(indexing) \
   X(math) \
   X(microsoft) \
+  X(microsoft_decoder) \
+  X(microsoft_quantized) \
   X(ml_features) \
   X(ml_linear) \
   X(ml_trees) \

@@ -16,28 +16,6 @@ std::string label_of(const NodeDef& node) {
   return node.outputs.empty() ? node.op : fmt::format("{} for \"{}\"", node.op, node.outputs[0]);
 }
 
-/// The dtype of the first floating-point input.
-std::optional<DType> leading_float(const Traceds& inputs) {
-  for (const Traced& input : inputs) {
-    if (input.form == Form::Tensor && is_float(input.parts[0].dtype()))
-      return input.parts[0].dtype();
-  }
-  return {};
-}
-
-Traceds apply_row(const Operator& row, const Node& node) {
-  auto listed = Cases{[](const Traced& value) { return Traceds{value}; },
-                      [](const Tensors& all) { return Traceds(all.begin(), all.end()); },
-                      [](Traceds all) { return all; }};
-  Traceds results = std::visit([&](auto formula) { return listed(formula(node)); }, row.formula);
-  std::optional<DType> narrow = leading_float(node.values());
-  if (row.halves == kKeepsHalves || !narrow || !is_half(*narrow)) return results;
-  for (Traced& result : results) {
-    for (Tensor& x : result.parts) x = x.dtype() == DType::F32 ? cast(x, *narrow) : x;
-  }
-  return results;
-}
-
 }  // namespace
 
 Scope::Scope(const Frame& frame, Region& region, int depth)
@@ -104,7 +82,7 @@ Traceds Scope::apply(const NodeDef& node) {
   int64_t opset = version_of(frame_.opsets, node.domain);
   const Operator* row = find_operator(qualified_name(node), opset);
   invariant(row != nullptr, "{} was not reported as unsupported", node.op);
-  return apply_row(*row, {*this, node, find(node.inputs), opset, row->halves == kWidensHalves});
+  return row->apply({*this, node, find(node.inputs), opset, row->halves == kWidensHalves});
 }
 
 Traceds Scope::call(const FunctionDef& function, const NodeDef& node) {

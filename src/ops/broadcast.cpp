@@ -100,6 +100,10 @@ Dim same_size(Graph& graph, const Dim& a, const Dim& b, std::string_view what) {
   return simpler_first(a, b).first;
 }
 
+bool guess_equal(Graph& graph, const Dim& a, const Dim& b) {
+  return a == b || unify(graph, a, b, false).has_value();
+}
+
 Tensor with_shape(Tensor x, const Shape& shape, std::string_view what) {
   require(x.rank() == std::ssize(shape), "{} differ: {} and {}", what, x.shape(), shape);
   for (int axis = 0; axis < x.rank(); ++axis) same_size(x.graph(), x.dim(axis), shape[axis], what);

@@ -14,6 +14,9 @@ void require_at_most(Graph& graph, const Dim& a, const Dim& b, std::string messa
 /// The simpler of two sizes, which must be equal. `what` names them in the error.
 Dim same_size(Graph& graph, const Dim& a, const Dim& b, std::string_view what);
 
+/// Whether the graph may go on as if `a == b`. A run where that is false needs another graph.
+bool guess_equal(Graph& graph, const Dim& a, const Dim& b);
+
 /// `x` under a shape that must equal its own, and may be written differently.
 Tensor with_shape(Tensor x, const Shape& shape, std::string_view what);
 

@@ -66,6 +66,37 @@ Tensor centered(Tensor codes, Tensor zero) {
   return zero ? convert(codes, exact) - convert(zero, exact) : convert(codes, exact);
 }
 
+Tensor dequantize(Tensor codes, Tensor scale, Tensor zero, int64_t axis, int64_t block) {
+  bool is_whole = integer_range(codes.dtype()) && (!zero || integer_range(zero.dtype()));
+  DType exact = is_whole ? DType::I32 : DType::F32;
+  Tensor steps = convert(codes, exact);
+  if (zero) steps = steps - spread(convert(zero, exact), codes, axis, block);
+  return cast(steps, DType::F32) * spread(convert(scale, DType::F32), codes, axis, block);
+}
+
+Tensors quantize_dynamically(Tensor x) {
+  Tensor lowest = minimum(min(x, axes_from(x)), 0);
+  Tensor range = maximum(max(x, axes_from(x)), 0) - lowest;
+  Tensor scale = where(equal(range, 0), 1, range / 255);
+  Tensor zero = to_codes(-lowest / scale, {}, DType::U8);
+  return {to_codes(x / scale, zero, DType::U8), scale, zero};
+}
+
+Tensor round_blocks(Tensor x, int64_t block) {
+  Tensor blocks = split_axis(x, -1, {x.dim(-1) / block, block});
+  Tensor largest = max(abs(blocks), {-1}, kKeepDims);
+  Tensor codes = to_codes(blocks * (127 / largest), {}, DType::I8);
+  return dequantize(reshape(codes, x.shape()), squeeze(largest, {-1}) / 127, {}, -1, block);
+}
+
+Tensor unpack_codes(Tensor bytes, int64_t bits) {
+  require(bits == 2 || bits == 4 || bits == 8, "bits must be 2, 4 or 8, not {}", bits);
+  if (bits == 8) return bytes;
+  Tensor shifts = cast(arange(bytes.graph(), 8 / bits) * bits, bytes.dtype());
+  Tensor codes = (unsqueeze(bytes, {-1}) >> shifts) & ((1 << bits) - 1);
+  return merge_axes(codes, bytes.rank() - 1, bytes.rank() + 1);
+}
+
 Tensor to_codes(Tensor steps, Tensor zero, DType dtype, bool saturates) {
   std::optional<sym::Interval> range = integer_range(dtype);
   if (range) steps = round(steps);

@@ -12,6 +12,18 @@ Tensor spread(Tensor parameter, Tensor x, int64_t axis, int64_t block = 0);
 /// `codes - zero`, exactly: as i32 for integers, and as f32 for coded floats.
 Tensor centered(Tensor codes, Tensor zero);
 
+/// The numbers, as f32, where the parameters are as `spread` takes them.
+Tensor dequantize(Tensor codes, Tensor scale, Tensor zero, int64_t axis = -1, int64_t block = 0);
+
+/// Codes of u8 that span 0 and all of `x`, then their scale and their zero point.
+Tensors quantize_dynamically(Tensor x);
+
+/// `x` rounded to 8 bits, with a scale for each `block` along its last axis, which they divide.
+Tensor round_blocks(Tensor x, int64_t block);
+
+/// The codes of `bits` each that the bytes along the last axis hold, least significant first.
+Tensor unpack_codes(Tensor bytes, int64_t bits);
+
 /// The nearest codes of `dtype` to `steps + zero`, where ties go to an even number of steps.
 Tensor to_codes(Tensor steps, Tensor zero, DType dtype, bool saturates = true);
 

@@ -47,10 +47,11 @@ Executable::~Executable() {
 }
 
 std::vector<Array> Executable::run(std::span<const Array> inputs, ThreadPool& threads,
-                                   const RunOptions& options, const Allocator& allocate) const {
+                                   const RunOptions& options, const Allocator& allocate,
+                                   const std::vector<bool>& wanted) const {
   std::unique_ptr<State::Workspace> workspace = state_->borrow();
   Executor executor(state_->code.kernels, workspace->symbols, threads, options, allocate);
-  std::vector<Array> outputs = executor.run(state_->program.main, workspace->frame, inputs);
+  std::vector<Array> outputs = executor.run(state_->program.main, workspace->frame, inputs, wanted);
   state_->give_back(std::move(workspace));
   return outputs;
 }

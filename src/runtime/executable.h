@@ -25,7 +25,8 @@ class Executable {
   /// size that binds a symbol is taken from them, and the caller answers for the other sizes. Every
   /// result is an array of its own.
   std::vector<Array> run(std::span<const Array> inputs, ThreadPool& threads,
-                         const RunOptions& options = {}, const Allocator& allocate = {}) const;
+                         const RunOptions& options = {}, const Allocator& allocate = {},
+                         const std::vector<bool>& wanted = {}) const;
 
  private:
   struct State;

@@ -4,6 +4,7 @@
 #include "base/mapped_file.h"
 #include "base/memory.h"
 #include "base/ranges.h"
+#include "runtime/growth.h"
 
 namespace braze {
 namespace {
@@ -38,10 +39,13 @@ Frame::Frame(const Routine& routine)
       owners(routine.buffer_count),
       recyclers(routine.buffer_count),
       has_border(routine.buffer_count),
+      rooms(routine.buffer_count),
+      is_extended(routine.inputs.size()),
       sizes(routine.sizes.size()) {
   for (const auto& [buffer, array] : routine.constants) pointers[buffer] = array.data();
   for (const Step& step : routine.steps) {
     if (std::holds_alternative<step::Plan>(step)) plans.emplace_back();
+    if (const auto* extend = std::get_if<step::Extend>(&step)) is_extended[extend->input] = true;
     if (const auto* invoke = std::get_if<step::Invoke>(&step)) {
       for (const Routine& region : invoke->regions) regions.emplace_back(region);
     }
@@ -49,9 +53,12 @@ Frame::Frame(const Routine& routine)
 }
 
 std::vector<Array> Executor::run(const Routine& routine, Frame& frame,
-                                 std::span<const Array> inputs) {
+                                 std::span<const Array> inputs, const std::vector<bool>& wanted) {
+  std::vector<Array> copies;
   for (size_t i = 0; i < inputs.size(); ++i) {
-    frame.pointers[routine.inputs[i].buffer] = inputs[i].data();
+    bool is_usable = inputs[i].room().empty() || frame.is_extended[i];
+    frame.pointers[routine.inputs[i].buffer] =
+        (is_usable ? inputs[i] : copies.emplace_back(inputs[i].clone())).data();
     bind(routine.inputs[i].type.shape, inputs[i], routine.binds);
   }
 
@@ -61,6 +68,7 @@ std::vector<Array> Executor::run(const Routine& routine, Frame& frame,
       [&](const step::Plan& step) { plan(step, routine, frame, *planned++); },
       [&](const step::Check& step) { step.check.enforce(symbols_, step.source); },
       [&](const step::Allocate& step) { allocate(step.operand, frame); },
+      [&](const step::Extend& step) { extend(step, inputs[step.input], frame); },
       [&](const step::Release& step) {
         frame.owners[step.buffer] = {};
         for (const auto& [buffer, array] : routine.constants) {
@@ -76,22 +84,37 @@ std::vector<Array> Executor::run(const Routine& routine, Frame& frame,
         regions = regions.subspan(step.regions.size());
       },
   };
-  for (const Step& step : routine.steps) std::visit(execute, step);
-  return take_outputs(routine, frame);
+  std::vector<bool> is_idle = wanted.empty() ? wanted : idle_steps(routine, wanted);
+  for (size_t i = 0; i < routine.steps.size(); ++i) {
+    if (is_idle.empty() || !is_idle[i]) std::visit(execute, routine.steps[i]);
+  }
+  return take_outputs(routine, frame, wanted);
 }
 
-std::vector<Array> Executor::take_outputs(const Routine& routine, Frame& frame) const {
-  std::vector<Array> outputs;
-  outputs.reserve(routine.outputs.size());
-  for (const auto& [buffer, type] : routine.outputs) {
+std::vector<Array> Executor::take_outputs(const Routine& routine, Frame& frame,
+                                          const std::vector<bool>& wanted) const {
+  std::vector<Array> outputs(routine.outputs.size());
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    if (!wanted.empty() && !wanted[i]) continue;
+    const auto& [buffer, type] = routine.outputs[i];
     // A buffer's second appearance is a copy. So are strings, which point into other arrays.
+    bool is_own = frame.owners[buffer] && type.dtype != DType::String &&
+                  (frame.rooms[buffer].empty() || options_.grows_in_place);
     Array array(type.dtype, evaluate(type.shape, symbols_), frame.pointers[buffer],
-                std::move(frame.owners[buffer]));
-    bool is_own = array.owner() && type.dtype != DType::String;
-    if (!is_own) frame.owners[buffer] = array.owner();
-    outputs.push_back(is_own ? std::move(array) : array.clone());
+                is_own ? std::move(frame.owners[buffer]) : nullptr, frame.rooms[buffer]);
+    outputs[i] = is_own ? std::move(array) : array.clone();
   }
+  for (const Operand& output : routine.outputs) frame.owners[output.buffer] = {};
   return outputs;
+}
+
+void Executor::extend(const step::Extend& extend, const Array& past, Frame& frame) {
+  const auto& [buffer, type] = extend.operand;
+  frame.rooms[buffer] = evaluate(extend.room, symbols_);
+  Array kept(past.dtype(), evaluate(extend.kept, symbols_), past.data(), past.owner(),
+             past.room().empty() ? past.shape() : past.room());
+  frame.owners[buffer] = make_room(kept, evaluate(type.shape, symbols_), frame.rooms[buffer]);
+  frame.pointers[buffer] = static_cast<std::byte*>(const_cast<void*>(frame.owners[buffer].get()));
 }
 
 void Executor::allocate(const Operand& output, Frame& frame) {

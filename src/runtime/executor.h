@@ -27,6 +27,8 @@ struct Frame {
       owners;                       ///< By buffer, for those that have memory of their own.
   std::vector<Recycler> recyclers;  ///< By buffer.
   std::vector<bool> has_border;     ///< By buffer: whether the last run left it there.
+  std::vector<Extents> rooms;       ///< By buffer: the block's shape, if it extends an input.
+  std::vector<bool> is_extended;    ///< By input.
   std::vector<int64_t> sizes;
   std::vector<int64_t> numbers;  ///< Room for a shape, or for the arguments of a launch.
   std::vector<Planned> plans;
@@ -46,18 +48,22 @@ class Executor {
         options_(options),
         allocate_(allocate) {}
 
-  std::vector<Array> run(const Routine& routine, Frame& frame, std::span<const Array> inputs);
+  /// If `wanted` is not empty, it marks the outputs to compute. The others come back empty.
+  std::vector<Array> run(const Routine& routine, Frame& frame, std::span<const Array> inputs,
+                         const std::vector<bool>& wanted = {});
 
  private:
   using Clock = std::chrono::steady_clock;
 
   void plan(const step::Plan& plan, const Routine& routine, Frame& frame, Frame::Planned& planned);
   void allocate(const Operand& output, Frame& frame);
+  void extend(const step::Extend& extend, const Array& past, Frame& frame);
   void launch(const step::Launch& launch, Frame& frame);
   void invoke(const step::Invoke& invoke, Frame& frame, std::span<Frame> regions);
   std::vector<Array> call(const step::Invoke& invoke, std::span<const Array> arguments);
   std::vector<Array> repeat(const step::Invoke& loop, Frame& body, std::vector<Array> arguments);
-  std::vector<Array> take_outputs(const Routine& routine, Frame& frame) const;
+  std::vector<Array> take_outputs(const Routine& routine, Frame& frame,
+                                  const std::vector<bool>& wanted) const;
 
   void bind(const Shape& shape, const Array& array, const sym::Exprs& binds);
   void poll();

@@ -61,6 +61,14 @@ struct Allocate {
   Operand operand;
 };
 
+/// Gives a buffer an array that starts with the corner `kept` of the routine's `input`: see
+/// runtime/growth.h.
+struct Extend {
+  Operand operand;
+  int input;
+  Shape kept, room;
+};
+
 /// Lets go of a buffer's array.
 struct Release {
   BufferId buffer;
@@ -69,6 +77,7 @@ struct Release {
 struct Launch {
   int kernel;
   std::vector<BufferId> buffers;
+  std::vector<BufferId> written;  ///< Those of them that it writes.
   std::vector<SizeId> sizes;
   SizeId tasks, flops, bytes;
   bool can_fault;
@@ -107,8 +116,8 @@ struct Invoke {
 
 }  // namespace step
 
-using Step = std::variant<step::Plan, step::Check, step::Allocate, step::Release, step::Launch,
-                          step::Bind, step::Invoke>;
+using Step = std::variant<step::Plan, step::Check, step::Allocate, step::Extend, step::Release,
+                          step::Launch, step::Bind, step::Invoke>;
 
 /// One graph or region.
 struct Routine {
@@ -130,6 +139,12 @@ struct Program {
   int kernel_count = 0;
   std::vector<ObjectCode> objects;
 };
+
+/// The buffers that `step` reads or writes.
+std::vector<BufferId> buffers_of(const Step& step);
+
+/// For each step, whether it is a launch that none of the `wanted` outputs depends on.
+std::vector<bool> idle_steps(const Routine& routine, const std::vector<bool>& wanted);
 
 std::string to_string(const Routine& routine);
 

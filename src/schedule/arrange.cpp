@@ -246,7 +246,7 @@ std::unique_ptr<Graph> store_for_host(const Graph& source) {
   for (NodeId& output : result->outputs) {
     Tensor x(result.get(), output);
     result->origin = x->origin;
-    output = stored_whole(x, base_of(x)->op == Op::Result).id();
+    if (x->op != Op::Append) output = stored_whole(x, base_of(x)->op == Op::Result).id();
   }
   return result;
 }

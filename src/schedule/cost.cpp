@@ -2,6 +2,7 @@
 
 #include "base/ranges.h"
 #include "schedule/loops.h"
+#include "schedule/quantized.h"
 
 namespace braze::schedule {
 namespace {
@@ -15,9 +16,7 @@ int64_t sheets_of(const Chain& chain) { return estimate(product(chain.sheets()))
 /// What each block of rows reads again: the right operands of one group.
 int64_t operand_bytes(const Chain& chain) {
   int64_t bytes = 0;
-  for (const Product& product : chain.products()) {
-    bytes += estimate(product.depth() * product.columns()) * size_of(product.contraction.dtype());
-  }
+  for (const Product& product : chain.products()) bytes += estimate(product.right_bytes());
   return bytes * sheets_of(chain);
 }
 
@@ -30,7 +29,7 @@ int64_t scratch_per_row(const Chain& chain) {
 }  // namespace
 
 Dim flops_of(const Stage& stage) {
-  if (stage.product) return 2 * stage.product->contraction.input(0).size();
+  if (stage.product) return 2 * terms_per_element(stage.anchor) * stage.anchor.input(0).size();
   Dim flops;
   for (Tensor x : stage.members) {
     if (x->op == Op::Map) flops += info(*x->scalar).cost * x.size();
@@ -76,7 +75,9 @@ int64_t block_rows(const Chain& chain, const Target& target) {
   constexpr int64_t kMostForStreams = 256;
   if (chain.products().empty()) return kRowsWithoutProducts;
   if (divides_by_panels(chain)) {
-    int64_t bytes = estimate(chain.last().product->depth()) * size_of(chain.last().value.dtype());
+    Tensor x = chain.last().anchor;
+    int64_t bytes = estimate(chain.last().product->depth()) * terms_per_element(x) *
+                    size_of(x.input(0).dtype());
     return std::clamp(target.l2_bytes * 3 / 8 / std::max(bytes, scratch_per_row(chain)),
                       kFewestForStreams, kMostForStreams);
   }

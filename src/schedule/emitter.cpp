@@ -108,6 +108,12 @@ Value Emitter::value(Tensor x, const Index& index) {
   return result;
 }
 
+Value Emitter::word(Tensor x, const Index& index, int number) {
+  auto [base, offset] = memory(x, index);
+  return nest_.load_as(x.dtype() == DType::F32 ? DType::F32 : DType::I32, base,
+                       offset + number * 4 / size_of(x.dtype()));
+}
+
 Value Emitter::compute(Tensor x, const Index& index) {
   switch (x->op) {
     case Op::Constant: return nest_.constant(Scalar::at(x->data, 0));
@@ -152,7 +158,7 @@ Values Emitter::fold(Tensor x, const std::vector<Index>& indices) {
   constexpr int kMostUnrolled = 9;
   constexpr int kLongestRow = 7;
   constexpr int kTurns = 4;
-  invariant(!x->is_paired, "a paired contraction has no tile");
+  invariant(!x->is_paired && x->code_bits == 0, "a contraction lacks the tile that it needs");
   Loops loops = refine(stage_->fold_axes.at(x.id()), partition_.offsets(*stage_));
   // The fold takes the lanes if the loops around it have not.
   int outer_lanes = nest_.lanes(indices[0]);

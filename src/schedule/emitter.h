@@ -45,6 +45,9 @@ class Emitter {
 
   loop::Value value(Tensor x, const Index& index);
 
+  /// Word `number`, of 4 bytes, after the start of the stored tensor `x` at `index`.
+  loop::Value word(Tensor x, const Index& index, int number);
+
   /// Runs the stage's outer folds for several of its positions in one loop, where they share loads.
   void fold_together(const std::vector<Index>& indices);
 

@@ -6,14 +6,6 @@
 namespace braze::schedule {
 namespace {
 
-std::vector<BufferId> buffers_of(const Step& step) {
-  if (const auto* launch = std::get_if<step::Launch>(&step)) return launch->buffers;
-  if (const auto* bind = std::get_if<step::Bind>(&step)) return {bind->buffer};
-  const auto* invoke = std::get_if<step::Invoke>(&step);
-  return invoke ? map(join(invoke->arguments, invoke->results), &Operand::buffer)
-                : std::vector<BufferId>();
-}
-
 /// The kernels that draw it, and their sizes.
 using Border = std::vector<std::pair<int, std::vector<SizeId>>>;
 
@@ -37,6 +29,8 @@ std::vector<Life> lives_in(const Routine& routine, const std::vector<Type>& buff
       lives[buffer].first = lives[buffer].first < 0 ? i : lives[buffer].first;
       lives[buffer].last = i;
     }
+    if (const auto* extend = std::get_if<step::Extend>(&routine.steps[i]))
+      lives[extend->operand.buffer].memory = Borrowed;
     const auto* launch = std::get_if<step::Launch>(&routine.steps[i]);
     if (launch && launch->draws_border)
       lives[launch->buffers[0]].border.emplace_back(launch->kernel, launch->sizes);

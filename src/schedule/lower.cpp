@@ -14,8 +14,11 @@ namespace {
 
 std::string name_of(const Stage* stage) {
   if (stage->product) {
-    return fmt::format("{} {}x{}", stage->product->contraction->is_paired ? "paired" : "product",
-                       stage->product->tile.rows, stage->product->tile.columns());
+    const Node& node = stage->anchor.node();
+    std::string kind = node.code_bits != 0 ? fmt::format("{}-bit", node.code_bits)
+                       : node.is_paired    ? "paired"
+                                           : "product";
+    return fmt::format("{} {}x{}", kind, stage->product->tile.rows, stage->product->tile.columns());
   }
   if (stage->anchor)
     return fmt::format("transform {}", fmt::join(stage->anchor->data.shape(), "x"));
@@ -103,9 +106,11 @@ class RoutineBuilder {
   step::Plan& plan() { return std::get<step::Plan>(routine_.steps[plan_]); }
 
   void start_epoch(NodeId first) {
+    std::vector<NodeId> epoch;
     for (NodeId id = first; id < graph_.size(); ++id) {
       const Node& node = graph_[id];
       if (live_[id] && is_run_by_host(node.op) && !node.binds.empty()) break;
+      epoch.push_back(id);
       if (node.check)
         routine_.steps.emplace_back(step::Check{*node.check, std::string(node.origin.text())});
     }
@@ -113,6 +118,13 @@ class RoutineBuilder {
     plan_ = routine_.steps.size();
     routine_.steps.emplace_back(step::Plan{next, next});
     size_ids_.clear();
+    for (NodeId id :
+         filter(epoch, [&](NodeId id) { return live_[id] && graph_[id].op == Op::Append; })) {
+      Operand grown = operand(id);
+      Tensor past = Tensor(&graph_, id).input(0);
+      routine_.steps.emplace_back(
+          step::Extend{grown, base_of(past)->number, past.shape(), buffers_[grown.buffer].shape});
+    }
   }
 
   SizeId size_id(const Dim& size) {
@@ -133,6 +145,7 @@ class RoutineBuilder {
     routine_.steps.emplace_back(step::Launch{
         .kernel = position_in(kernels_, kernel.kernel),
         .buffers = kernel.buffers,
+        .written = map(chain.stages, [](const Stage* stage) { return stage->place.buffer; }),
         .sizes = map(kernel.sizes, [&](const Dim& size) { return size_id(size); }),
         .tasks = size_id(kernel.tasks),
         .flops = size_id(flops),

@@ -11,18 +11,6 @@ namespace {
 
 using loop::Span;
 
-/// Each round zips row `i` with row `i + n / 2`.
-loop::Values transpose(loop::Values rows) {
-  int n = static_cast<int>(rows.size());
-  for (int round = 1; round < n; round *= 2) {
-    rows = map(interval(0, n), [&](int i) {
-      auto source = [&](int lane) { return lane % 2 * n + i % 2 * n / 2 + lane / 2; };
-      return rows[0].builder->shuffle(rows[i / 2], rows[i / 2 + n / 2], source);
-    });
-  }
-  return rows;
-}
-
 class MapEmitter {
  public:
   MapEmitter(Emitter& emitter, const Stage& stage)

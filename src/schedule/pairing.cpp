@@ -26,7 +26,8 @@ struct Side {
   Tensor scaled;  ///< The rows in those units, so that neither side drowns the other in a sum.
   Tensor excess;  ///< What the pairs of each row add to its products.
 
-  explicit Side(Tensor x) {
+  /// The units are powers of two, so `scaled` fits a `stored` dtype that `x` does.
+  Side(Tensor x, DType stored) {
     using namespace ops;
     constexpr double kSmallest = std::numeric_limits<float>::min();
     constexpr int32_t kExponent = 0x7f800000;
@@ -38,7 +39,8 @@ struct Side {
 
     // Both sides flip the same signs, so that pairs of positive numbers cancel and do not pile up.
     Tensor signs = repeating(x.graph(), {1, 1, 1, -1, 1, 1}, terms);
-    scaled = prim::copy(x * along(1.0 / maximum(unit, kSmallest), 0, x.rank()) * signs);
+    scaled = x * along(1.0 / maximum(unit, kSmallest), 0, x.rank()) * signs;
+    scaled = cast(prim::copy(cast(scaled, stored)), DType::F32);
 
     int64_t span = terms / 3 * 3 - 1;
     Tensor firsts = narrow(scaled, -1, 0, span) * repeating(x.graph(), {1, 0, 0}, span);
@@ -80,14 +82,15 @@ Tensor pair(Tensor a, Tensor b, int last_axes, const Target& target) {
   }
 
   // Channels, the longest axis of a window, will lie last in memory.
-  schedule::Axes summed = interval(rank, a.rank());
-  std::ranges::stable_sort(summed, {}, [&](int axis) { return estimate(a.shape()[axis]); });
-  auto side = [&](Tensor x, const schedule::Axes& axes) {
+  schedule::Axes summed = by_length(interval(rank, a.rank()), a.shape());
+  auto side = [&](Tensor x, const schedule::Axes& axes, DType stored) {
     Tensor kept = keep_axes(x, join(axes, summed));
-    return Side(prim::reshape(kept, join(pick(shape, axes), Shape{terms})));
+    return Side(prim::reshape(kept, join(pick(shape, axes), Shape{terms})), stored);
   };
-  Side left = side(a, rows);
-  Side right = side(b, columns);
+  constexpr int64_t kMostForHalves = 1 << 14;  // A weight is at most twice so many units.
+  Side left = side(a, rows, DType::F32);
+  Side right = side(
+      b, columns, terms.offset() <= kMostForHalves ? half_for(b).value_or(DType::F32) : DType::F32);
   auto operand = [&](const Side& x, const schedule::Axes& axes) {
     return restore_axes(x.scaled, join(axes, schedule::Axes{rank}), join(shape, Shape{terms}));
   };
@@ -104,7 +107,8 @@ Tensor pair(Tensor a, Tensor b, int last_axes, const Target& target) {
 std::unique_ptr<Graph> pair_products(const Graph& source, const Target& target) {
   ConstantTensors constants;
   return rewrite(source, [&](Graph& graph, const Node& node, NodeId) {
-    if (!target.has_spare_adders || node.op != Op::Contract || node.type.dtype != DType::F32)
+    if (!target.has_spare_adders || node.op != Op::Contract || node.type.dtype != DType::F32 ||
+        node.code_bits != 0)
       return Tensor();
     Tensor a(&graph, node.inputs[0]);
     Tensor b(&graph, node.inputs[1]);

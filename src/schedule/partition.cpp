@@ -123,6 +123,10 @@ class Partitioner {
     Place place = place_of(x, uses);
     if (x->op == Op::Assemble || x->op == Op::Copy) {
       for (int i = 0; i < std::ssize(x->inputs); ++i) fill(x, place, x.input(i), corner(x, i));
+    } else if (x->op == Op::Append) {
+      Index end(x.rank());
+      end[x->number] = x.input(0).dim(x->number);
+      fill(x, place, x.input(1), end);
     } else if (is_computed(x->op)) {
       expand(x, add_stage(x, x, place));
     }
@@ -241,7 +245,9 @@ class Partitioner {
   }
 
   Place place_of(Tensor x, const std::vector<Use>& uses) {
+    constexpr int64_t kGrowth = 512;  // Room that is not written takes no memory.
     Shape shape = x.shape();
+    if (x->op == Op::Append) shape[x->number] = ceil_div(shape[x->number], kGrowth) * kGrowth;
     auto reads_by_rows = [](const Use& use) { return !has_division(use.index.back()); };
     bool is_own = is_computed(x->op) && x->op != Op::Copy && x.rank() > 1;
     if (target_ && is_own && std::ranges::all_of(uses, reads_by_rows)) shape.back() = pitch_of(x);

@@ -24,15 +24,22 @@ struct Product {
   int group_axes;
   Tile tile;
 
+  /// Whether the right operand lies along the sum instead, and each panel is transposed for use.
+  bool turns_panels = false;
+
   Shape group_shape() const;
   Shape row_shape() const;
   Dim groups() const { return product(group_shape()); }
   Dim rows() const { return product(row_shape()); }
   Dim columns() const { return contraction.dim(-1); }
   Dim depth() const;
+  Dim right_bytes() const;  ///< Of one group.
   bool has_weights() const;
   Dim panels() const { return ceil_div(columns(), tile.columns()); }
 };
+
+/// The longest of the first `rank` axes that `b` alone varies along, if it can fill some lanes.
+std::optional<int> column_axis_of(Tensor a, Tensor b, int rank, const Target& target);
 
 /// `x` as a product, if it has that form.
 std::optional<Product> as_product(Tensor x, const Target& target);

@@ -38,9 +38,9 @@ class RowEmitter {
     if (products[0].row_shape().size() < 2) return false;
     Dim line = products[0].row_shape().back();
     auto allows = [&](const Product& product) {
-      Dim bytes = product.depth() * product.columns() * size_of(product.contraction.dtype());
       return product.group_axes == 0 && product.row_shape().size() > 1 &&
-             product.row_shape().back() == line && estimate(bytes) <= nest_.target().l2_bytes / 4;
+             product.row_shape().back() == line &&
+             estimate(product.right_bytes()) <= nest_.target().l2_bytes / 4;
     };
     auto needs = [&](const Stage* stage) {
       Index rows = axes_of(stage->row_shape());

@@ -16,10 +16,7 @@ Values accumulate(Emitter& emitter, Tensor contraction, const TileWork& work, Va
                          join(row, Index{0}, substitute(work.sum_index, position)));
   };
   auto right = [&](const Index& position) {
-    Index term = substitute(work.sum_index, position);
-    return map(work.vectors, [&](const sym::Expr& columns) {
-      return emitter.value(contraction.input(1), join(work.rows[0], Index{columns}, term));
-    });
+    return work.right(substitute(work.sum_index, position));
   };
   auto add_one = [&](const Index& position, Values totals) {
     Values b = right(position);

@@ -14,6 +14,9 @@ struct TileWork {
   Spans sum_spans;
   int unroll;
 
+  /// The vectors of the right operand, at a position on the sum's axes.
+  std::function<loop::Values(const Index& term)> right;
+
   /// Called in each step, with its position in those loops and how many terms it takes.
   std::function<void(const Index& position, int terms)> on_step;
 };

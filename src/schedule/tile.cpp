@@ -5,7 +5,9 @@
 #include "base/memory.h"
 #include "base/ranges.h"
 #include "loop/arithmetic.h"
-#include "schedule/sums.h"
+#include "loop/math.h"
+#include "schedule/coded_sums.h"
+#include "schedule/quantized.h"
 #include "schedule/views.h"
 
 namespace braze::schedule {
@@ -26,13 +28,15 @@ class PanelEmitter {
         tile_(product_.tile),
         panel_(panel),
         columns_(Span::all(product_.columns()).piece(panel.number, tile_.columns())),
-        depth_(refine(stage.fold_axes.at(contraction_.id()), emitter.partition().offsets(stage))),
+        right_(contraction_.input(1)),
+        has_runs_(contraction_->inputs.size() > kLeftScale),
+        depth_(loops_of_sum()),
         stretch_(whole_spans(depth_.extents)) {}
 
   void emit() {
+    if (product_.turns_panels) turn_panel();
     // The stretch of the panel in use and the one being fetched leave most of L2 to the rows.
-    int64_t most_terms =
-        nest_.target().l2_bytes / 8 / (tile_.columns() * size_of(contraction_.dtype()));
+    int64_t most_terms = nest_.target().l2_bytes / 8 / (tile_.columns() * size_of(right_.dtype()));
     if (product_.depth().is_constant() && product_.depth().offset() > most_terms) {
       emit_in_stretches(most_terms);
     } else {
@@ -42,6 +46,50 @@ class PanelEmitter {
 
  private:
   using TileVisit = std::function<void(const Span& rows)>;
+
+  Loops loops_of_sum() const {
+    Shape sum = part(right_.shape(), contraction_.rank());
+    if (has_runs_) return {sum, axes_of(sum), {}, {}};
+    return refine(stage_.fold_axes.at(contraction_.id()), emitter_.partition().offsets(stage_));
+  }
+
+  Index right_index(const sym::Expr& columns, const Index& term) const {
+    return join(row_index(0), Index{columns}, term);
+  }
+
+  Value load_right(const Index& index) {
+    return loop::compute(ScalarOp::Cast, {emitter_.value(right_, index)}, contraction_.dtype());
+  }
+
+  void turn_panel() {
+    int lanes = tile_.lanes;
+    Dim depth = product_.depth();
+    turned_ = emitter_.scratch(contraction_.dtype(), depth * tile_.columns());
+    for_each(nest_, whole_spans({tile_.vectors, depth / lanes}), {}, [&](const Index& square) {
+      sym::Expr terms = nest_.spread(square[1] * lanes, lanes, depth);
+      Values rows = loop::transpose(map(interval(0, lanes), [&](int i) {
+        sym::Expr column = min(columns_.first + square[0] * lanes + i, columns_.extent - 1);
+        column = nest_.name(nest_.lower(column), columns_.extent);
+        if (i % 2 == 0 || lanes * size_of(right_.dtype()) >= kCacheLine) {
+          sym::Expr share = (square[1] * lanes + i) * lanes;
+          emitter_.prefetch(right_, right_index(columns_.first, {0}),
+                            (tile_.columns() + square[0] * lanes) * depth + share);
+        }
+        return load_right(right_index(column, {terms}));
+      }));
+      for (int i = 0; i < lanes; ++i) {
+        sym::Expr first = (square[1] * lanes + i) * tile_.columns() + square[0] * lanes;
+        nest_.store(turned_, nest_.spread(first, lanes, sym::kSizes.hi), rows[i]);
+      }
+    });
+  }
+
+  Values right_vectors(const Index& term) {
+    if (!product_.turns_panels)
+      return map(vectors(), [&](const sym::Expr& at) { return load_right(right_index(at, term)); });
+    return map(interval(0, tile_.vectors),
+               [&](int i) { return nest_.load_fresh(turned_, spill_offset(term[0], i)); });
+  }
 
   void emit_at_once() {
     spilled_ = emitter_.scratch(contraction_.dtype(), tile_.rows * tile_.columns());
@@ -68,7 +116,8 @@ class PanelEmitter {
   void emit_in_stretches(int64_t most_terms) {
     constexpr int kWholeSteps = 6;
     spilled_ = emitter_.scratch(contraction_.dtype(), panel_.most_rows * tile_.columns());
-    Pieces pieces(depth_.extents, static_cast<int>(depth_.extents.size()), most_terms, kWholeSteps);
+    int divisible = static_cast<int>(depth_.extents.size()) - (has_runs_ ? 1 : 0);
+    Pieces pieces(depth_.extents, divisible, most_terms, kWholeSteps);
     for_each(nest_, whole_spans(pieces.grid), {}, [&](const Index& piece) {
       stretch_ = pieces.at(piece);
       Value is_first = equal(nest_.lower(flatten(piece, pieces.grid)), 0);
@@ -101,13 +150,18 @@ class PanelEmitter {
     });
   }
 
-  /// A count of rows that is not known here is made up of parts whose heights are powers of two.
+  /// A count of rows that is not known here is made up of parts: powers of two, times the number
+  /// that it is sure to be a multiple of.
   void for_each_part(const Span& rows, const TileVisit& visit) {
     if (rows.count.is_constant()) return visit(rows);
-    Value count = nest_.lower(rows.count);
-    for (int part = static_cast<int>(std::bit_floor(tile_.rows - 1U)); part > 0; part /= 2) {
+    int unit = tile_.rows;
+    while (tile_.rows % unit != 0 || rows.extent % unit != 0) --unit;
+    Value count = nest_.lower(rows.count) / unit;
+    for (int part = static_cast<int>(std::bit_floor<unsigned>((tile_.rows - 1) / unit)); part > 0;
+         part /= 2) {
       nest_.when(!equal(count & part, 0), [&] {
-        visit({rows.first + nest_.name(count & -2 * part, tile_.rows), part, rows.extent});
+        visit({rows.first + nest_.name((count & -2 * part) * unit, tile_.rows), part * unit,
+               rows.extent});
       });
     }
   }
@@ -141,17 +195,19 @@ class PanelEmitter {
                   depth_.index,
                   stretch_,
                   rows.count == tile_.rows ? kMostUnrolled : 1,
+                  [&](const Index& term) { return right_vectors(term); },
                   [&](const Index& position, int terms) { prefetch(rows, position, terms); }};
-    return accumulate(emitter_, contraction_, work, sums);
+    return (contraction_->code_bits != 0 ? accumulate_codes : accumulate)(emitter_, contraction_,
+                                                                          work, sums);
   }
 
   /// Weights come from main memory, so each row fetches its share of the stretch after this one.
   void prefetch(const Span& rows, const Index& position, int terms) {
     constexpr int64_t kFewBytes = 1 << 15;
-    Tensor weights = base_of(contraction_.input(1));
+    Tensor weights = base_of(right_);
     if (weights->op != Op::Constant || weights->data.byte_size() <= kFewBytes) return;
     int64_t width = tile_.columns();
-    int64_t line = kCacheLine / size_of(contraction_.dtype());
+    int64_t line = kCacheLine / size_of(right_.dtype());
     auto variable = [&](const sym::Expr& x) {
       return has_index(x) ? nest_.name(nest_.lower(x), sym::kSizes.hi) : x;
     };
@@ -167,8 +223,8 @@ class PanelEmitter {
     sym::Expr begun = variable((rows.first - panel_.rows.first) * length * share / kFixedPoint);
     sym::Expr pace = variable(ceil_div(rows.count * share, kFixedPoint));
     sym::Expr ahead = next + begun + (flatten(position, depth_.extents) - start) * pace;
-    Index origin = join(row_index(0), Index{columns_.first}, Index(contraction_->number));
-    auto fetch = [&](int64_t at) { emitter_.prefetch(contraction_.input(1), origin, ahead + at); };
+    Index origin = right_index(columns_.first, Index(contraction_->number));
+    auto fetch = [&](int64_t at) { emitter_.prefetch(right_, origin, ahead + at); };
     fetch(0);
     int64_t most = terms * width * rows.count.offset() / fewest_rows;
     if (most <= line) return;
@@ -226,9 +282,12 @@ class PanelEmitter {
   Tile tile_;
   const Panel& panel_;
   Span columns_;
+  Tensor right_;
+  bool has_runs_;  ///< Whether the last axis of the sum is a run of codes, which stays whole.
   Loops depth_;
   Spans stretch_;  ///< The part of the sum in hand.
 
+  Value turned_;
   Value spilled_;
 };
 

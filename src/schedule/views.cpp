@@ -63,11 +63,20 @@ Axes in_memory_order(Tensor x, Axes axes) {
   return axes;
 }
 
+Axes by_length(Axes axes, const Shape& shape) {
+  std::ranges::sort(axes, {}, [&](int axis) { return std::pair(estimate(shape[axis]), axis); });
+  return axes;
+}
+
 Tensor keep_axes(Tensor x, const Axes& axes) {
   Shape shape = pick(x.shape(), axes);
   Index index(x.rank());
   for (int i = 0; i < std::ssize(axes); ++i) index[axes[i]] = sym::index(i, shape[i]);
   return prim::view(x, shape, index);
+}
+
+Tensor map_base(Tensor x, const std::function<Tensor(Tensor)>& f) {
+  return x->op == Op::View ? prim::view(f(x.input(0)), x.shape(), x->index) : f(x);
 }
 
 Tensor restore_axes(Tensor x, const Axes& axes, const Shape& shape) {

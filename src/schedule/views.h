@@ -27,8 +27,14 @@ bool varies_along(Tensor x, int axis);
 /// `axes` with those that `x` varies along sorted among themselves, from its longest stride down.
 Axes in_memory_order(Tensor x, Axes axes);
 
+/// `axes` from the shortest of `shape` to the longest.
+Axes by_length(Axes axes, const Shape& shape);
+
 /// `x` with only `axes`, in that order. It must not vary along the others.
 Tensor keep_axes(Tensor x, const Axes& axes);
+
+/// The elementwise `f` of `x`, computed before any view repeats an element.
+Tensor map_base(Tensor x, const std::function<Tensor(Tensor)>& f);
 
 /// Undoes `keep_axes` for a tensor that had `shape`.
 Tensor restore_axes(Tensor x, const Axes& axes, const Shape& shape);

@@ -9,4 +9,10 @@ namespace braze::schedule {
 /// that users rely on.
 bool looks_trained(Tensor x);
 
+/// The dtype of 16 bits that holds the f32 tensor `x` exactly, if it is large and one is known to.
+std::optional<DType> half_for(Tensor x);
+
+/// `x` in that dtype, or else as it is.
+Tensor in_halves(Tensor x);
+
 }  // namespace braze::schedule

@@ -117,7 +117,6 @@ class Winograd {
   Winograd(const Convolution& conv, int size)
       : conv_(conv),
         matrices_(toom_cook(size, conv.filter_size())),
-        size_(size),
         step_(size - conv.filter_size() + 1),
         batch_(conv.extents(conv.batch)),
         blocks_(join(batch_, conv.blocks(step_))),
@@ -200,7 +199,7 @@ class Winograd {
 
   const Convolution& conv_;
   ToomCook matrices_;
-  int size_, step_;
+  int step_;
   Shape batch_;
   Shape blocks_;  ///< With the batch before them.
   Shape terms_;
@@ -211,7 +210,8 @@ class Winograd {
 std::unique_ptr<Graph> use_winograd(const Graph& source, const Target& target) {
   ConstantTensors constants;
   return rewrite(source, [&](Graph& graph, const Node& node, NodeId) {
-    if (node.op != Op::Contract || node.type.dtype != DType::F32) return Tensor();
+    if (node.op != Op::Contract || node.type.dtype != DType::F32 || node.code_bits != 0)
+      return Tensor();
     Tensor weights(&graph, node.inputs[1]);
     if (!constants.contains(base_of(weights))) return Tensor();
     auto conv = as_convolution({&graph, node.inputs[0]}, weights, weights.rank() - node.number);

@@ -84,8 +84,9 @@ BRAZE_FIELDS(Plan::Tenant, operand, first_step, last_step, border)
 BRAZE_FIELDS(Plan, first_size, end_size, tenants, scratch)
 BRAZE_FIELDS(Check, check, source)
 BRAZE_FIELDS(Allocate, operand)
+BRAZE_FIELDS(Extend, operand, input, kept, room)
 BRAZE_FIELDS(Release, buffer)
-BRAZE_FIELDS(Launch, kernel, buffers, sizes, tasks, flops, bytes, can_fault, draws_border,
+BRAZE_FIELDS(Launch, kernel, buffers, written, sizes, tasks, flops, bytes, can_fault, draws_border,
              fault_sites, name, sources)
 BRAZE_FIELDS(Bind, buffer, symbol)
 BRAZE_FIELDS(Invoke::While, carried)

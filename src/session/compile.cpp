@@ -7,17 +7,19 @@
 #include "passes/rewrite.h"
 #include "passes/simplify.h"
 #include "schedule/arrange.h"
+#include "schedule/caches.h"
 #include "schedule/lookups.h"
 #include "schedule/lower.h"
 #include "schedule/pairing.h"
+#include "schedule/quantized.h"
 #include "schedule/winograd.h"
 
 namespace braze {
 namespace {
 
-constexpr std::string_view kPasses[] = {"import", "simplify", "lookup",     "winograd",
-                                        "pair",   "arrange",  "precompute", "steps",
-                                        "loops",  "llvm",     "assembly"};
+constexpr std::string_view kPasses[] = {"import",   "simplify", "caches",  "lookup",     "codes",
+                                        "winograd", "pair",     "arrange", "precompute", "steps",
+                                        "loops",    "llvm",     "assembly"};
 
 std::string print_kernels(const std::vector<loop::Kernel>& kernels) {
   std::string text;
@@ -37,7 +39,13 @@ class Compiler {
     show("import", [&] { return to_string(source); });
     auto graph = simplify(source);
     show("simplify", [&] { return to_string(*graph); });
+    if (!options_.plain) graph = schedule::append_to_caches(*graph);
+    show("caches", [&] { return to_string(*graph); });
     graph = pass("lookup", *graph, schedule::use_lookups);
+    if (!options_.plain) {
+      graph = pass("codes", *graph,
+                   [&](const Graph& g) { return schedule::use_codes(g, options_.target); });
+    }
     if (options_.guess_finite && !options_.plain) {
       graph = pass("winograd", *graph,
                    [&](const Graph& g) { return schedule::use_winograd(g, options_.target); });

@@ -54,7 +54,7 @@ std::vector<Value> Session::run(std::vector<Feed> feeds, std::span<const std::st
     return static_cast<int>(ports.outputs().size()) + position_in(extra_outputs, std::string(name));
   });
   std::vector<Value> results =
-      state_->variants.run(ports.arrange(std::move(feeds)), extra_outputs, options);
+      state_->variants.run(ports.arrange(std::move(feeds)), extra_outputs, positions, options);
   if (outputs.empty()) return results;
 
   std::vector<bool> taken(results.size());

@@ -39,14 +39,14 @@ Variants::Variants(const Source& source, Target target, ThreadPool& threads)
 }
 
 std::vector<Value> Variants::run(onnx::Feeds feeds, const std::vector<std::string>& extra_outputs,
-                                 const RunOptions& options) {
+                                 const std::vector<int>& wanted, const RunOptions& options) {
   for (bool guess_finite = true;;) {
     Handle variant = find(feeds, extra_outputs, guess_finite);
     if (!variant) variant = obtain(feeds, extra_outputs, guess_finite);
     try {
       const onnx::Interface& interface = variant->interface;
-      return interface.results(
-          variant->executable->run(interface.arguments(feeds), threads_, options));
+      return interface.results(variant->executable->run(interface.arguments(feeds), threads_,
+                                                        options, {}, interface.arrays_for(wanted)));
     } catch (const WrongGuess&) {
       if (variant->general) throw;
       stop_guessing(variant);

@@ -25,9 +25,10 @@ class Variants {
   /// Compiles the first variant, unless that takes an example of the inputs.
   Variants(const Source& source, Target target, ThreadPool& threads);
 
-  /// The model's outputs, then the values named by `extra_outputs`.
+  /// The model's outputs, then the values named by `extra_outputs`. If any of their positions are
+  /// `wanted`, the others may be empty.
   std::vector<Value> run(onnx::Feeds feeds, const std::vector<std::string>& extra_outputs,
-                         const RunOptions& options);
+                         const std::vector<int>& wanted, const RunOptions& options);
 
   /// The graph that a variant would be compiled from now.
   onnx::Imported import(std::optional<onnx::Feeds> example,

@@ -64,7 +64,7 @@ class Comparison {
       }
     }
     // This run settles whether the model's guesses hold, which the evaluator does not try again.
-    state.variants.run(feeds_, {}, {});
+    state.variants.run(feeds_, {}, {}, {});
     auto [graph, interface] = state.variants.import(feeds_, names_);
     wanted_ = interface.results(evaluate(*graph, interface.arguments(feeds_), state.threads));
   }
@@ -73,7 +73,7 @@ class Comparison {
 
   /// The first value that differs, when those from `first` on are outputs too.
   std::optional<Mismatch> exposing(int first) const {
-    std::vector<Value> got = state_.variants.run(feeds_, part(names_, first), {});
+    std::vector<Value> got = state_.variants.run(feeds_, part(names_, first), {}, {});
     int outputs = static_cast<int>(state_.ports.outputs().size());
     for (int i = 0; i < size(); ++i) {
       std::optional<int> at = state_.ports.output_position(names_[i]);

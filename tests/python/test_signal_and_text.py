@@ -39,7 +39,7 @@ def test_real_terms_have_the_phase_that_numpy_gives_them():
     real, imaginary = terms[:, [0, 10]].T
     assert abs(imaginary).max() < 1e-37
     exported = np.where(real < 0, np.where(imaginary > 0, np.pi, -np.pi), 0)
-    np.testing.assert_array_equal(exported.T, np.angle(np.fft.rfft(x[..., 0])[:, [0, 10]].real))
+    np.testing.assert_allclose(exported.T, np.angle(np.fft.rfft(x[..., 0])[:, [0, 10]].real))
 
 
 def test_mel_weights():

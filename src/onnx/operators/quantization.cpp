@@ -30,18 +30,9 @@ Tensor quantize_linear(const Node& n) {
 }
 
 Tensor dequantize_linear(const Node& n) {
-  Tensor steps = cast(centered(n[0], parameter(n, 2)), DType::F32);
-  return cast(steps * convert(parameter(n, 1), DType::F32),
-              dtype_or(n, "output_dtype", n[1].dtype()));
-}
-
-Tensors dynamic_quantize_linear(const Node& n) {
-  Tensor x = n[0];
-  Tensor lowest = minimum(min(x, axes_from(x)), 0);
-  Tensor range = maximum(max(x, axes_from(x)), 0) - lowest;
-  Tensor scale = where(equal(range, 0), 1, range / 255);
-  Tensor zero = to_codes(-lowest / scale, {}, DType::U8);
-  return {to_codes(x / scale, zero, DType::U8), scale, zero};
+  Tensor y = dequantize(n[0], n[1], n.optional_input(2), n.int_attr("axis", 1),
+                        n.int_attr("block_size", 0));
+  return cast(y, dtype_or(n, "output_dtype", n[1].dtype()));
 }
 
 /// Input `i`, which is one number or one for each row of a matrix.
@@ -108,7 +99,9 @@ Tensor dequantize_packed(const Node& n) {
 constexpr Operator kQuantization[] = {
     {"QuantizeLinear", 10, quantize_linear, kKeepsHalves},
     {"DequantizeLinear", 10, dequantize_linear, kKeepsHalves},
-    {"DynamicQuantizeLinear", 11, dynamic_quantize_linear},
+    {"com.microsoft.QuantizeLinear", 1, quantize_linear, kKeepsHalves},
+    {"com.microsoft.DequantizeLinear", 1, dequantize_linear, kKeepsHalves},
+    {"DynamicQuantizeLinear", 11, [](const Node& n) { return quantize_dynamically(n[0]); }},
     {"MatMulInteger", 10, [](const Node& n) { return integer_matmul(n, 0, 2, 1, 3); }},
     {"ConvInteger", 10, [](const Node& n) { return integer_conv(n, 0, 2, 1, 3); }},
     {"QLinearMatMul", 10, qlinear_matmul},

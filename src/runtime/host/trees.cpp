@@ -26,8 +26,8 @@ template <class Key>
 struct alignas(kCacheLine) Column : std::array<Key, kRowsInBlock> {};
 
 template <class Key>
-BRAZE_VECTORISED void sweep(const Key* splits, std::span<const uint32_t> nodes,
-                            const Column<Key>* keys, Key* __restrict at) {
+[[gnu::always_inline]] inline void sweep_keys(const Key* splits, std::span<const uint32_t> nodes,
+                                              const Column<Key>* keys, Key* __restrict at) {
   for (Key node : nodes) {
     const Key* key = keys[splits[node + kFeature]].data();
     Key threshold = splits[node + kThreshold];
@@ -38,6 +38,17 @@ BRAZE_VECTORISED void sweep(const Key* splits, std::span<const uint32_t> nodes,
       at[row] = at[row] == node ? next : at[row];
     }
   }
+}
+
+// Clang cannot clone a template for several targets.
+BRAZE_VECTORISED void sweep(const uint32_t* splits, std::span<const uint32_t> nodes,
+                            const Column<uint32_t>* keys, uint32_t* at) {
+  sweep_keys(splits, nodes, keys, at);
+}
+
+BRAZE_VECTORISED void sweep(const uint64_t* splits, std::span<const uint32_t> nodes,
+                            const Column<uint64_t>* keys, uint64_t* at) {
+  sweep_keys(splits, nodes, keys, at);
 }
 
 using Lanes = std::array<size_t, kTreeLanes>;

@@ -1,0 +1,125 @@
+#include "schedule/coded_sums.h"
+
+#include "base/ranges.h"
+#include "loop/arithmetic.h"
+#include "loop/math.h"
+#include "schedule/quantized.h"
+
+namespace braze::schedule {
+namespace {
+
+using enum DType;
+using loop::Value;
+using loop::Values;
+
+class CodedSums {
+ public:
+  CodedSums(Emitter& emitter, Tensor contraction, const TileWork& work)
+      : emitter_(emitter),
+        nest_(emitter.nest()),
+        contraction_(contraction),
+        work_(work),
+        left_(contraction.input(kLeft).dtype()),
+        bits_(contraction->code_bits),
+        has_runs_(contraction->inputs.size() > 2) {}
+
+  Values add_to(const Values& sums) {
+    if (!has_runs_) {
+      return fold_over(nest_, work_.sum_spans, {}, work_.unroll, sums,
+                       [&](const Index& at, const Values& totals) { return add_word(at, totals); });
+    }
+    return fold_over(nest_, part(work_.sum_spans, 0, std::ssize(work_.sum_spans) - 1), {}, 1, sums,
+                     [&](const Index& run, const Values& totals) { return add_run(run, totals); });
+  }
+
+ private:
+  Index index(const Index& row, const sym::Expr& columns, const Index& position) const {
+    return join(row, Index{columns}, substitute(work_.sum_index, position));
+  }
+
+  Values by_column(CodedInput input, const Index& position) {
+    return map(work_.vectors, [&](const sym::Expr& columns) {
+      return emitter_.value(contraction_.input(input), index(work_.rows[0], columns, position));
+    });
+  }
+
+  Values floats_by_column(CodedInput input, const Index& position) {
+    return map(by_column(input, position),
+               [](Value x) { return loop::compute(ScalarOp::Cast, {x}, F32); });
+  }
+
+  /// Code number `turn` of each byte, as wide as the left's terms.
+  Value codes(Value words, int turn) const {
+    Value x = regroup(words, has_runs_ ? U8 : I8);
+    if (size_of(left_) > 1) x = cast(x, left_ == F32 ? I32 : left_);
+    if (turn > 0) x = x >> turn * bits_;
+    return (turn + 1) * bits_ < 8 ? x & ((1 << bits_) - 1) : x;
+  }
+
+  Values add_word(const Index& position, Values sums) {
+    work_.on_step(position, 1);
+    Values words = by_column(kWords, position);
+    for (int turn = 0; turn < 8 / bits_; ++turn) {
+      Values right = map(words, [&](Value word) { return codes(word, turn); });
+      if (left_ == F32) {
+        Values zeros = floats_by_column(kRightZero, position);
+        for (size_t i = 0; i < right.size(); ++i) right[i] = cast(right[i], F32) - zeros[i];
+      }
+      auto sum = sums.begin();
+      for (const Index& row : work_.rows) {
+        Value word = emitter_.word(contraction_.input(kLeft), index(row, 0, position), turn);
+        Value a = regroup(nest_.splat(word, words[0]->lanes), left_);
+        for (Value b : right) {
+          *sum = left_ == F32 ? fma(a, b, *sum) : has_runs_ ? dot(b, a, *sum) : dot(a, b, *sum);
+          ++sum;
+        }
+      }
+    }
+    return sums;
+  }
+
+  Values add_run(const Index& run, Values totals) {
+    constexpr int kMostUnrolled = 4;
+    int lanes = totals[0]->lanes;
+    bool is_narrow = left_ == I8 && !nest_.target().has_byte_dots;
+    Value none = is_narrow ? nest_.constant({I16}, 2 * lanes)
+                           : nest_.constant({left_ == F32 ? F32 : I32}, lanes);
+    Values sums = fold_over(
+        nest_, {work_.sum_spans.back()}, {}, kMostUnrolled, Values(totals.size(), none),
+        [&](const Index& word, const Values& so_far) { return add_word(join(run, word), so_far); });
+
+    Index position = join(run, Index{0});
+    Values scales = floats_by_column(kRightScale, position);
+    Values zeros = floats_by_column(kRightZero, position);
+    size_t i = 0;
+    for (const Index& row : work_.rows) {
+      auto by_row = [&](CodedInput input) {
+        return emitter_.value(contraction_.input(input), index(row, 0, position));
+      };
+      for (size_t column = 0; column < scales.size(); ++column, ++i) {
+        Value sum = sums[i];
+        if (is_narrow)
+          sum = dot(sum, nest_.splat(like(sum, 1), 2 * lanes), nest_.constant({I32}, lanes));
+        if (left_ != F32) sum = cast(sum, F32) - zeros[column] * by_row(kLeftSum);
+        totals[i] = fma(sum, scales[column] * by_row(kLeftScale), totals[i]);
+      }
+    }
+    return totals;
+  }
+
+  Emitter& emitter_;
+  loop::Nest& nest_;
+  Tensor contraction_;
+  const TileWork& work_;
+  DType left_;
+  int bits_;
+  bool has_runs_;
+};
+
+}  // namespace
+
+Values accumulate_codes(Emitter& emitter, Tensor contraction, const TileWork& work, Values sums) {
+  return CodedSums(emitter, contraction, work).add_to(sums);
+}
+
+}  // namespace braze::schedule
