@@ -11,17 +11,17 @@ namespace Intrinsic = llvm::Intrinsic;
 
 struct X86Dot {
   unsigned term_bits, sum_bits, vector_bits;
-  std::string_view feature;  ///< Beyond those of the target's family.
+  std::string_view feature;
   Intrinsic::ID instruction;
 };
 
 constexpr X86Dot kX86Dots[] = {
     {8, 32, 512, "+avx512vnni", Intrinsic::x86_avx512_vpdpbusd_512},
     {8, 32, 256, "+avxvnni,", Intrinsic::x86_avx512_vpdpbusd_256},
-    {8, 16, 512, "", Intrinsic::x86_avx512_pmaddubs_w_512},
-    {8, 16, 256, "", Intrinsic::x86_avx2_pmadd_ub_sw},
-    {16, 32, 512, "", Intrinsic::x86_avx512_pmaddw_d_512},
-    {16, 32, 256, "", Intrinsic::x86_avx2_pmadd_wd},
+    {8, 16, 512, "+avx512bw", Intrinsic::x86_avx512_pmaddubs_w_512},
+    {8, 16, 256, "+avx2", Intrinsic::x86_avx2_pmadd_ub_sw},
+    {16, 32, 512, "+avx512bw", Intrinsic::x86_avx512_pmaddw_d_512},
+    {16, 32, 256, "+avx2", Intrinsic::x86_avx2_pmadd_wd},
 };
 
 llvm::Value* spell_out(llvm::IRBuilder<>& ir, llvm::Value* a, llvm::Value* b, llvm::Value* sums) {
@@ -44,8 +44,7 @@ llvm::Value* spell_out(llvm::IRBuilder<>& ir, llvm::Value* a, llvm::Value* b, ll
 llvm::Value* emit_dot(llvm::IRBuilder<>& ir, const Target& target, llvm::Value* a, llvm::Value* b,
                       llvm::Value* sums) {
   const auto* dot = std::ranges::find_if(kX86Dots, [&](const X86Dot& row) {
-    return target.triple.starts_with("x86") &&
-           row.term_bits == a->getType()->getScalarSizeInBits() &&
+    return row.term_bits == a->getType()->getScalarSizeInBits() &&
            row.sum_bits == sums->getType()->getScalarSizeInBits() &&
            row.vector_bits == sums->getType()->getPrimitiveSizeInBits() &&
            target.features.find(row.feature) != std::string::npos;

@@ -23,7 +23,9 @@ namespace {
 void set_up_llvm() {
   // Kernels come in the order that they should run in, and LLVM's would move loads up until tiles
   // spill. Their addresses are hoisted already, and strength reduction would take a third longer.
-  std::array options{"braze", "-enable-misched=false", "-disable-lsr"};
+  // Regrouping chains of integer sums would make tiles spill too.
+  std::array options{"braze", "-enable-misched=false", "-disable-lsr",
+                     "-x86-machine-combiner=false"};
   llvm::cl::ParseCommandLineOptions(options.size(), options.data());
   LLVMInitializeX86TargetInfo();
   LLVMInitializeX86Target();

@@ -43,6 +43,8 @@ bool is_host_of(const Family& family) {
 Target describe(const Family& family) {
   return {.triple = fmt::format("{}-unknown-linux-gnu", family.architecture),
           .cpu = std::string(family.cpu),
+          .features = fmt::format("{}{}", family.features.empty() ? "" : "+",
+                                  fmt::join(family.features, ",+")),
           .vector_bytes = family.vector_bytes,
           .vector_registers = family.vector_registers,
           .has_scale = family.has_scale};

@@ -134,15 +134,26 @@ bool Builder::is_in_scope(Value x) const {
   return depth(x) < std::ssize(scopes_) && scopes_[depth(x)].block == homes_[x.id];
 }
 
-// Each round zips row `i` with row `i + n / 2`.
+// Shuffles within 16 bytes are the cheap ones, so small squares turn first, and then change places.
 Values transpose(Values rows) {
-  int n = static_cast<int>(rows.size());
-  for (int round = 1; round < n; round *= 2) {
-    rows = map(interval(0, n), [&](int i) {
-      auto source = [&](int lane) { return lane % 2 * n + i % 2 * n / 2 + lane / 2; };
-      return rows[0].builder->shuffle(rows[i / 2], rows[i / 2 + n / 2], source);
-    });
-  }
+  auto count = static_cast<int>(rows.size());
+  int side = std::min(count, 4);
+  // Transposes `n` rows that lie `unit` apart, as matrices of elements of `unit` lanes.
+  auto turn = [&](int first, int n, int unit) {
+    for (int round = 1; round < n; round *= 2) {
+      Values old = rows;
+      for (int i = 0; i < n; ++i) {
+        auto source = [&](int lane) {
+          int element = lane / unit % n;
+          return element % 2 * count + lane + (i % 2 * n / 2 + element / 2 - element) * unit;
+        };
+        rows[first + i * unit] = rows[0].builder->shuffle(
+            old[first + i / 2 * unit], old[first + (i / 2 + n / 2) * unit], source);
+      }
+    }
+  };
+  for (int first = 0; first < count; first += side) turn(first, side, 1);
+  for (int first = 0; first < side; ++first) turn(first, count / side, side);
   return rows;
 }
 

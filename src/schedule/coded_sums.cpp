@@ -26,7 +26,10 @@ class CodedSums {
   Values add_to(const Values& sums) {
     if (!has_runs_) {
       return fold_over(nest_, work_.sum_spans, {}, work_.unroll, sums,
-                       [&](const Index& at, const Values& totals) { return add_word(at, totals); });
+                       [&](const Index& at, const Values& totals) {
+                         work_.on_step(at, 1);
+                         return add_word(at, totals);
+                       });
     }
     return fold_over(nest_, part(work_.sum_spans, 0, std::ssize(work_.sum_spans) - 1), {}, 1, sums,
                      [&](const Index& run, const Values& totals) { return add_run(run, totals); });
@@ -56,8 +59,20 @@ class CodedSums {
     return (turn + 1) * bits_ < 8 ? x & ((1 << bits_) - 1) : x;
   }
 
+  /// Whether the products are of bytes, and go into sums of 16 bits for want of wider ones.
+  bool is_narrow() const { return size_of(left_) == 1 && !nest_.target().has_byte_dots; }
+  Value narrow_zeros() { return nest_.constant({I16}, 2 * nest_.target().lanes(I32)); }
+  Value add_narrow(Value narrow, Value sums) {
+    return dot(narrow, nest_.splat(like(narrow, 1), narrow->lanes), sums);
+  }
+
+  Value multiply_add(Value a, Value b, Value sum) {
+    if (left_ == F32) return fma(a, b, sum);
+    if (has_runs_) return dot(b, a, sum);
+    return is_narrow() ? add_narrow(dot(a, b, narrow_zeros()), sum) : dot(a, b, sum);
+  }
+
   Values add_word(const Index& position, Values sums) {
-    work_.on_step(position, 1);
     Values words = by_column(kWords, position);
     for (int turn = 0; turn < 8 / bits_; ++turn) {
       Values right = map(words, [&](Value word) { return codes(word, turn); });
@@ -70,7 +85,7 @@ class CodedSums {
         Value word = emitter_.word(contraction_.input(kLeft), index(row, 0, position), turn);
         Value a = regroup(nest_.splat(word, words[0]->lanes), left_);
         for (Value b : right) {
-          *sum = left_ == F32 ? fma(a, b, *sum) : has_runs_ ? dot(b, a, *sum) : dot(a, b, *sum);
+          *sum = multiply_add(a, b, *sum);
           ++sum;
         }
       }
@@ -80,15 +95,14 @@ class CodedSums {
 
   Values add_run(const Index& run, Values totals) {
     constexpr int kMostUnrolled = 4;
-    int lanes = totals[0]->lanes;
-    bool is_narrow = left_ == I8 && !nest_.target().has_byte_dots;
-    Value none = is_narrow ? nest_.constant({I16}, 2 * lanes)
-                           : nest_.constant({left_ == F32 ? F32 : I32}, lanes);
+    Index position = join(run, Index{0});
+    work_.on_step(position, static_cast<int>(work_.sum_spans.back().count.offset()));
+    Value zero = nest_.constant({left_ == F32 ? F32 : I32}, totals[0]->lanes);
+    Value none = is_narrow() ? narrow_zeros() : zero;
     Values sums = fold_over(
         nest_, {work_.sum_spans.back()}, {}, kMostUnrolled, Values(totals.size(), none),
         [&](const Index& word, const Values& so_far) { return add_word(join(run, word), so_far); });
 
-    Index position = join(run, Index{0});
     Values scales = floats_by_column(kRightScale, position);
     Values zeros = floats_by_column(kRightZero, position);
     size_t i = 0;
@@ -97,9 +111,7 @@ class CodedSums {
         return emitter_.value(contraction_.input(input), index(row, 0, position));
       };
       for (size_t column = 0; column < scales.size(); ++column, ++i) {
-        Value sum = sums[i];
-        if (is_narrow)
-          sum = dot(sum, nest_.splat(like(sum, 1), 2 * lanes), nest_.constant({I32}, lanes));
+        Value sum = is_narrow() ? add_narrow(sums[i], zero) : sums[i];
         if (left_ != F32) sum = cast(sum, F32) - zeros[column] * by_row(kLeftSum);
         totals[i] = fma(sum, scales[column] * by_row(kLeftScale), totals[i]);
       }

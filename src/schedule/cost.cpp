@@ -13,10 +13,15 @@ int64_t flops_per_position(const Stage& stage) {
 
 int64_t sheets_of(const Chain& chain) { return estimate(product(chain.sheets())); }
 
-/// What each block of rows reads again: the right operands of one group.
+/// What each block of rows reads again: the right operands of one group. Narrow ones count at full
+/// width, since they too are much work for one thread.
 int64_t operand_bytes(const Chain& chain) {
   int64_t bytes = 0;
-  for (const Product& product : chain.products()) bytes += estimate(product.right_bytes());
+  for (const Product& product : chain.products()) {
+    Tensor x = product.contraction;
+    bytes +=
+        estimate(product.depth() * product.columns()) * terms_per_element(x) * size_of(x.dtype());
+  }
   return bytes * sheets_of(chain);
 }
 

@@ -144,7 +144,9 @@ class ProductMaker {
                            join(shape, part(x.shape(), rank_)))
           .id();
     });
-    Tensor made = ProductMaker(graph_, node_, constants_, target_).make();
+    ProductMaker maker(graph_, node_, constants_, target_);
+    maker.keeps_row_order_ = keeps_row_order_;
+    Tensor made = maker.make();
     return made ? restore_axes(prim::reshape(made, pick(shape_, order)), order, shape_) : made;
   }
 
@@ -156,6 +158,7 @@ class ProductMaker {
 
   /// Neighbours along `axis` that share their right operand, as heads share keys, become rows.
   Tensor with_shared_groups(int axis, const Shape& split) {
+    keeps_row_order_ = true;  // So that the two axes merge again.
     return remade(interval(0, rank_), join(part(shape_, 0, axis), split, part(shape_, axis + 1)));
   }
 
@@ -163,7 +166,7 @@ class ProductMaker {
     Axes groups = filter(interval(0, rank_),
                          [&](int axis) { return axis != column && varies_along(b(), axis); });
     Axes rows = axes_where(true, false);
-    Axes kept = join(groups, in_memory_order(a(), rows), Axes{column});
+    Axes kept = join(groups, keeps_row_order_ ? rows : in_memory_order(a(), rows), Axes{column});
     Axes order = join(kept, in_memory_order(a(), interval(rank_, a().rank())));
     int column_axis = static_cast<int>(kept.size()) - 1;
     Dim height = product(pick(shape_, rows));
@@ -197,6 +200,7 @@ class ProductMaker {
   Tensors inputs_;
   Shape shape_;
   int rank_;
+  bool keeps_row_order_ = false;
 };
 
 }  // namespace

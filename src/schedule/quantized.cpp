@@ -11,6 +11,7 @@
 #include "schedule/loops.h"
 #include "schedule/product.h"
 #include "schedule/views.h"
+#include "schedule/weights.h"
 
 namespace braze::schedule {
 namespace {
@@ -129,8 +130,10 @@ Tensor integer_product(Coded a, Coded b, const Type& type, const Target& target)
   if (!varies_along(a.codes, a.codes.rank() - 1)) return {};
 
   a = shifted(a, a.range.lo < 0 ? 128 : 0, U8);
+  // With weights of 7 bits, two products fit in 16.
+  bool fits_narrow_sums = !target.has_byte_dots && has_seven_bits(b.codes);
   b = shifted(b, b.range.hi > 127 ? -128 : 0, I8);
-  DType left = target.has_byte_dots ? U8 : I16;
+  DType left = target.has_byte_dots || fits_narrow_sums ? U8 : I16;
   int step = terms_per_lane(left);
   Tensor terms = map_base(a.codes, [&](Tensor x) { return prim::cast(x, left); });
   Tensor sums =

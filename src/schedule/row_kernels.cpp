@@ -89,8 +89,8 @@ class RowEmitter {
   }
 
   /// A block stays in L2 while the panels stream past it. Threads take rows of their own if there
-  /// are enough, which then stay in their caches from one kernel to the next. Otherwise they take
-  /// turns at the panels, so that weights are read once.
+  /// are enough, which then stay in their caches from one kernel to the next. Otherwise they share
+  /// out the panels, so that weights are read once.
   void emit_panel_tasks() {
     constexpr int64_t kFewestTiles = 8;
     Product product = regrouped(*chain_.last().product);
@@ -99,23 +99,20 @@ class RowEmitter {
     Dim for_rows = min(tiles() / kFewestTiles, shares_rows ? threads_ : team());
     Dim for_panels = min(ceil_div(team(), max(product.panels(), 1)), tiles());
     cut(max(max(for_rows, for_panels), 1));
-    Dim blocks = ceil_div(height_, size_);
-    Dim ways = max(team() / max(blocks, 1), 1);
 
-    Shape grid{groups_, blocks, ways, ceil_div(product.panels(), ways)};
-    std::vector<int> order = shares_rows ? std::vector{1, 0, 2, 3} : std::vector{0, 1, 2, 3};
+    Shape grid{groups_, ceil_div(height_, size_), product.panels()};
+    std::vector<int> order = shares_rows ? std::vector{1, 0, 2} : std::vector{0, 1, 2};
     Index task = pick(emitter_.task_in(pick(grid, order)), order);
     start_block(task[0], task[1]);
     if (shares_rows && groups_ != 1) next_row_ = (group_ + 1) * height_ + rows_.first;
-    if (!before.empty()) {
-      nest_.when(starts_block(task[2] * grid[3] + task[3], ways * grid[3]),
-                 [&] { emit_stages(before); });
-    }
+    if (!before.empty()) nest_.when(starts_block(task[2], grid[2]), [&] { emit_stages(before); });
     emitter_.begin(chain_.last());
-    loop::Value panel = nest_.lower(task[3] * ways + task[2]);
-    nest_.when(less(panel, nest_.lower(product.panels())), [&] {
-      emit_tiles(chain_.last(), group_, nest_.name(panel, product.panels()), ways);
-    });
+    after_stores([&] { emit_tiles(chain_.last(), group_, task[2]); });
+  }
+
+  /// Keeps the loads of `body` below the stores that come before it.
+  void after_stores(const std::function<void()>& body) {
+    nest_.when(nest_.constant(Scalar::integer(DType::Bool, 1)), body);
   }
 
   /// Whether the thread's last task was of another block. This is task `number` of its block.
@@ -128,8 +125,7 @@ class RowEmitter {
   void emit_stages(const Stages& stages) {
     for (const Stage* stage : stages) {
       emitter_.begin(*stage);
-      // The block keeps each stage's loads below the stores of the one before.
-      nest_.when(nest_.constant(Scalar::integer(DType::Bool, 1)), [&] {
+      after_stores([&] {
         if (stage->is_transform()) return emit_transform(*stage);
         for_each(nest_, whole_spans({product(chain_.sheets())}), {}, [&](const Index& sheet) {
           sym::Expr group = group_ + sheet[0];
@@ -150,12 +146,11 @@ class RowEmitter {
 
   void emit_product(const Stage& stage, const sym::Expr& group) {
     nest_.for_each(Span::all(stage.product->panels()), {},
-                   [&](const sym::Expr& panel) { emit_tiles(stage, group, panel, 1); });
+                   [&](const sym::Expr& panel) { emit_tiles(stage, group, panel); });
   }
 
   /// Each tile of the block prefetches an equal part of the next block.
-  void emit_tiles(const Stage& stage, const sym::Expr& group, const sym::Expr& panel,
-                  const Dim& step) {
+  void emit_tiles(const Stage& stage, const sym::Expr& group, const sym::Expr& panel) {
     Dim all_tiles;
     sym::Expr done;
     for (const Stage* member : chain_.stages) {
@@ -166,8 +161,7 @@ class RowEmitter {
       all_tiles += product(chain_.sheets()) * panels * tiles;
     }
     auto fetch = [&](const sym::Expr& tile) { streams_->fetch(next_row_, done + tile, all_tiles); };
-    emit_panel(emitter_, stage,
-               {regrouped(*stage.product), group, rows_, size_, panel, step, fetch});
+    emit_panel(emitter_, stage, {regrouped(*stage.product), group, rows_, size_, panel, fetch});
   }
 
   void emit_map(const Stage& stage, const sym::Expr& group) {

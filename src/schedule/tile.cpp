@@ -61,25 +61,25 @@ class PanelEmitter {
     return loop::compute(ScalarOp::Cast, {emitter_.value(right_, index)}, contraction_.dtype());
   }
 
+  /// Transposes the panel into scratch memory, square by square, and prefetches a later one.
   void turn_panel() {
+    constexpr int kPanelsAhead = 2;
     int lanes = tile_.lanes;
     Dim depth = product_.depth();
     turned_ = emitter_.scratch(contraction_.dtype(), depth * tile_.columns());
     for_each(nest_, whole_spans({tile_.vectors, depth / lanes}), {}, [&](const Index& square) {
-      sym::Expr terms = nest_.spread(square[1] * lanes, lanes, depth);
+      sym::Expr column = square[0] * lanes;
+      sym::Expr term = square[1] * lanes;
+      sym::Expr ahead = (kPanelsAhead * tile_.columns() + column) * depth + term * lanes;
+      for (int64_t at = 0; at < lanes * lanes; at += kCacheLine / size_of(right_.dtype()))
+        emitter_.prefetch(right_, right_index(columns_.first, {0}), ahead + at);
       Values rows = loop::transpose(map(interval(0, lanes), [&](int i) {
-        sym::Expr column = min(columns_.first + square[0] * lanes + i, columns_.extent - 1);
-        column = nest_.name(nest_.lower(column), columns_.extent);
-        if (i % 2 == 0 || lanes * size_of(right_.dtype()) >= kCacheLine) {
-          sym::Expr share = (square[1] * lanes + i) * lanes;
-          emitter_.prefetch(right_, right_index(columns_.first, {0}),
-                            (tile_.columns() + square[0] * lanes) * depth + share);
-        }
-        return load_right(right_index(column, {terms}));
+        Value inside = nest_.lower(min(columns_.first + column + i, columns_.extent - 1));
+        return load_right(
+            right_index(nest_.name(inside, columns_.extent), {nest_.spread(term, lanes, depth)}));
       }));
       for (int i = 0; i < lanes; ++i) {
-        sym::Expr first = (square[1] * lanes + i) * tile_.columns() + square[0] * lanes;
-        nest_.store(turned_, nest_.spread(first, lanes, sym::kSizes.hi), rows[i]);
+        nest_.store(turned_, spill_offset(term + i, 0) + column, rows[i]);
       }
     });
   }
@@ -201,11 +201,27 @@ class PanelEmitter {
                                                                           work, sums);
   }
 
-  /// Weights come from main memory, so each row fetches its share of the stretch after this one.
   void prefetch(const Span& rows, const Index& position, int terms) {
     constexpr int64_t kFewBytes = 1 << 15;
-    Tensor weights = base_of(right_);
-    if (weights->op != Op::Constant || weights->data.byte_size() <= kFewBytes) return;
+    Tensor base = base_of(right_);
+    bool is_far = base->op == Op::Constant ? base->data.byte_size() > kFewBytes
+                                           : base->op == Op::Append && !product_.turns_panels;
+    if (!is_far) return;
+    if (2 * rows.count.offset() <= tile_.rows) return fetch_ahead(position, terms);
+    if (base->op == Op::Constant) fetch_next_stretch(rows, position, terms);
+  }
+
+  /// So few rows wait for memory, and do best to keep a steady distance ahead in their own stretch.
+  void fetch_ahead(const Index& position, int terms) {
+    constexpr int64_t kDistance = 2048;
+    int64_t size = size_of(right_.dtype());
+    Index here = right_index(columns_.first, substitute(depth_.index, position));
+    for (int64_t at = 0; at < terms * tile_.columns() * size; at += kCacheLine)
+      emitter_.prefetch(right_, here, (kDistance + at) / size);
+  }
+
+  /// Each row fetches its share of the stretch after this one.
+  void fetch_next_stretch(const Span& rows, const Index& position, int terms) {
     int64_t width = tile_.columns();
     int64_t line = kCacheLine / size_of(right_.dtype());
     auto variable = [&](const sym::Expr& x) {
@@ -213,8 +229,7 @@ class PanelEmitter {
     };
     sym::Expr start = flatten(map(stretch_, &Span::first), depth_.extents);
     sym::Expr length = variable(product(map(stretch_, &Span::count)));
-    sym::Expr is_last = variable((start + length) / product_.depth());
-    sym::Expr next = (start + length + is_last * (panel_.step - 1) * product_.depth()) * width;
+    sym::Expr next = (start + length) * width;
 
     // Two tiles can fetch it all. One alone has enough to do with the stretch that it reads.
     constexpr int64_t kFixedPoint = 256;

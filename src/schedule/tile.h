@@ -11,7 +11,6 @@ struct Panel {
   loop::Span rows;  ///< The first is a multiple of the tile's height.
   Dim most_rows;
   sym::Expr number;
-  Dim step;  ///< How far on the panel is that this thread is likely to do next.
   loop::Nest::Visit before_tile;
 };
 

@@ -12,14 +12,14 @@
 namespace braze::schedule {
 namespace {
 
-template <class Test>
-bool all_floats(const Array& data, Test test) {
+template <class T, bool (*test)(T)>
+bool holds_for_all(const Array& data) {
   constexpr int64_t kFirstLook = 256;
   bool all = true;
   auto check = [&](std::span<const std::byte> bytes) {
     bool here = true;
-    for (size_t at = 0; at < bytes.size(); at += sizeof(float)) {
-      float value = 0;
+    for (size_t at = 0; at < bytes.size(); at += sizeof(T)) {
+      T value = 0;
       std::memcpy(&value, &bytes[at], sizeof value);
       here &= test(value);
     }
@@ -30,6 +30,7 @@ bool all_floats(const Array& data, Test test) {
   return all;
 }
 
+bool is_small(int8_t x) { return -64 <= x && x <= 64; }
 bool is_bfloat(float x) { return (std::bit_cast<uint32_t>(x) & 0xffff) == 0; }
 
 bool is_float16(float x) {
@@ -55,6 +56,12 @@ bool looks_trained(Tensor x) {
   return std::ranges::count_if(interval(0, kSamples), has_long_fraction) > kSamples * 3 / 4;
 }
 
+bool has_seven_bits(Tensor x) {
+  x = base_of(x);
+  return x->op == Op::Constant && x.dtype() == DType::I8 &&
+         holds_for_all<int8_t, is_small>(x->data);
+}
+
 std::optional<DType> half_for(Tensor x) {
   constexpr int64_t kFewestElements = 1 << 13;
   x = base_of(x);
@@ -62,8 +69,8 @@ std::optional<DType> half_for(Tensor x) {
   if (x->op == Op::Map && x->scalar == ScalarOp::Cast && is_half(x.input(0).dtype()))
     return x.input(0).dtype();
   if (x->op != Op::Constant) return {};
-  if (all_floats(x->data, is_bfloat)) return DType::BF16;
-  return all_floats(x->data, is_float16) ? std::optional(DType::F16) : std::nullopt;
+  if (holds_for_all<float, is_bfloat>(x->data)) return DType::BF16;
+  return holds_for_all<float, is_float16>(x->data) ? std::optional(DType::F16) : std::nullopt;
 }
 
 Tensor in_halves(Tensor x) {

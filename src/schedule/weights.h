@@ -9,6 +9,9 @@ namespace braze::schedule {
 /// that users rely on.
 bool looks_trained(Tensor x);
 
+/// Whether `x` is a constant of signed bytes from -64 to 64.
+bool has_seven_bits(Tensor x);
+
 /// The dtype of 16 bits that holds the f32 tensor `x` exactly, if it is large and one is known to.
 std::optional<DType> half_for(Tensor x);
 
