@@ -239,6 +239,8 @@ std::unique_ptr<Graph> arrange(const Graph& source, const Target* target) {
 
 std::unique_ptr<Graph> store_for_host(const Graph& source) {
   std::unique_ptr<Graph> result = rewrite(source, [](Graph& graph, Node node, NodeId) {
+    // Folding a view of packed weights would unpack them.
+    if (node.op == Op::View) return graph.add(std::move(node));
     if (!is_run_by_host(node.op)) return Tensor();
     for (NodeId& input : node.inputs) input = stored_whole({&graph, input}, true).id();
     return graph.add(std::move(node));

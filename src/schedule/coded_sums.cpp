@@ -1,9 +1,11 @@
 #include "schedule/coded_sums.h"
 
+#include "base/error.h"
 #include "base/ranges.h"
 #include "loop/arithmetic.h"
 #include "loop/math.h"
 #include "schedule/quantized.h"
+#include "schedule/views.h"
 
 namespace braze::schedule {
 namespace {
@@ -21,7 +23,12 @@ class CodedSums {
         work_(work),
         left_(contraction.input(kLeft).dtype()),
         bits_(contraction->code_bits),
-        has_runs_(contraction->inputs.size() > 2) {}
+        has_runs_(contraction->inputs.size() > 2) {
+    Tensor left = contraction.input(kLeft);
+    sym::Expr word = axes_of(left.shape()).back();
+    invariant(word == 0 || slope(offset_in_base(left), word) == terms_per_element(contraction),
+              "the terms of a word do not lie together");
+  }
 
   Values add_to(const Values& sums) {
     if (!has_runs_) {

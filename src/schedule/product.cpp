@@ -178,7 +178,7 @@ class ProductMaker {
       if (!varies_along(x, column_axis)) continue;
       Tensor narrow = in_halves(x);
       bool is_cache = base_of(narrow)->op == Op::Append;
-      if (is_cache || is_weight(x)) x = narrow;
+      if (is_cache || (is_weight(x) && !is_weight(a()))) x = narrow;
       bool lies_well = lies_in_panels(x, column_axis, width) || can_turn(x, column_axis, target_);
       if (is_cache && lies_well) continue;
       // Packing costs a pass over the operand on each run, which one tile of rows cannot earn back.

@@ -215,6 +215,7 @@ std::unique_ptr<Graph> use_codes(const Graph& source, const Target& target) {
       return Tensor();
     }
     std::optional<Coded> left = as_coded(a);
+    if (left && constants.contains(base_of(left->codes))) return Tensor();
     if (Tensor product = left ? integer_product(*left, *right, node.type, target) : Tensor())
       return product;
     bool has_weights = node.number == 1 && constants.contains(base_of(b));

@@ -1,12 +1,15 @@
 """Products on codes, and the quantized operators of com.microsoft."""
 
+import os
+import random
 import subprocess
 
 import ml_dtypes
 import numpy as np
 import pytest
 from one_node import assert_close, build, check, integers, run, run_peer, start, uniform
-from support import COMMAND, model, normal, saved
+from onnx.reference import ReferenceEvaluator
+from support import COMMAND, model, normal, saved, session
 
 BYTES = [np.uint8, np.int8]
 
@@ -43,6 +46,11 @@ def test_integer_products_are_exact(left, right, rows, depth, columns):
     check("MatMulInteger", a, b, a_zero, b_zero, wanted=wanted)
 
 
+def test_one_row_by_few_words():
+    a, b = codes(np.uint8, 130), codes(np.uint8, 130, 50)
+    check("MatMulInteger", a, b, wanted=a.astype(np.int32) @ b.astype(np.int32))
+
+
 @pytest.mark.parametrize(("channels", "group"), [(3, 1), (22, 1), (42, 2), (16, 16)])
 @pytest.mark.parametrize("kernel", [(1, 1), (5, 3)])
 def test_integer_convolutions_are_exact(channels, group, kernel):
@@ -65,6 +73,21 @@ def test_dequantized_operands_make_an_integer_product(tmp_path, dtype):
     feeds = {"x": normal(2, 24, 9, 7)}
     assert_close(start(path).run(None, feeds)[0], run_peer(path, feeds)[0])
     assert "8-bit" in kernels(path)
+
+
+@pytest.mark.parametrize("fed", ["a", "b", "ab", "st", "as", "bs", "at"])
+def test_any_operands_may_be_fed(fed):
+    given = {"a": codes(np.uint8, 70, 90), "b": codes(np.int8, 90, 60)}
+    given |= {"s": np.array(0.5, np.float32), "t": np.array(0.25, np.float32)}
+    types = {"a": "uint8[70,90]", "b": "int8[90,60]", "s": "float", "t": "float"}
+    graph = f"""({", ".join(f"{types[name]} {name}" for name in fed)}) => (float[70,60] y) {{
+        p = DequantizeLinear(a, s)
+        q = DequantizeLinear(b, t)
+        y = MatMul(p, q) }}"""
+    feeds = {name: given.pop(name) for name in fed}
+    (got,) = session(graph, **given).run(None, feeds)
+    both = given | feeds
+    assert_close(got, (both["a"].astype(int) @ both["b"] / 8).astype(np.float32), 0)
 
 
 @pytest.mark.parametrize("bits", [2, 4, 8])
@@ -195,3 +218,27 @@ def test_operators_from_codes_to_codes(dtype):
         assert (got.dtype, got.shape) == (wanted.dtype, wanted.shape), op
         # A tie may round either way.
         assert abs(got.astype(int) - wanted).max() <= 1 and (got != wanted).mean() < 0.02, op
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("BRAZE_RANDOM_GRAPHS", 24))))
+def test_random_integer_products(seed):
+    choose = random.Random(seed).choice
+    left, right = choose(BYTES), choose(BYTES)
+    if choose([False, True]):
+        op, groups, axes = "Conv", choose([1, 1, 3]), choose([1, 2, 2, 3])
+        channels, filters = choose([1, 2, 5, 32]), choose([1, 3, 16, 41])
+        a = codes(left, choose([1, 2]), groups * channels, *(choose([5, 8]) for _ in range(axes)))
+        b = codes(right, groups * filters, channels, *(choose([1, 2, 3]) for _ in range(axes)))
+        settings = {
+            name: [choose([1, 2]) for _ in range(axes)] for name in ["strides", "dilations"]
+        }
+        settings |= {"group": groups, "pads": [choose([0, 1, 3]) for _ in range(2 * axes)]}
+    else:
+        op, settings, depth = "MatMul", {}, choose([0, 1, 2, 7, 64, 130])
+        a = codes(left, *choose([(), (1,), (0,), (13,), (3, 5), (2, 1, 7)]), depth)
+        b = codes(right, *choose([(), (), (3,)]), depth, choose([1, 2, 9, 50, 700]))
+    zeros = [dtype(choose([0, 0, 5, 120])) for dtype in (left, right)]
+    wide = [x.astype(np.float64) - zero for x, zero in zip((a, b), zeros, strict=True)]
+    model, feeds = build(op, wide, **settings)
+    (wanted,) = ReferenceEvaluator(model).run(None, feeds)
+    check(f"{op}Integer", a, b, *zeros, wanted=wanted.astype(np.int32), **settings)
