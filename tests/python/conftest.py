@@ -4,6 +4,9 @@ from pathlib import Path
 # The tests run side by side, where the spinning threads of NumPy's BLAS slow them down badly.
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 os.environ["BRAZE_CACHE"] = ""  # The tests of the cache give it a folder.
+# The hub's client overflows on a wait of years, which is how some machines spell "no limit".
+if int(os.environ.get("HF_HUB_ETAG_TIMEOUT", 0)) > 600:
+    os.environ["HF_HUB_ETAG_TIMEOUT"] = "600"
 
 PASSING = Path(__file__).parent / "node_tests" / "passing.txt"
 
