@@ -1,5 +1,7 @@
 """Text from a decoder in the layout of Hugging Face's ONNX exports."""
 
+from __future__ import annotations  # Or naming numpy.random would load it, with 6 MB.
+
 import json
 import os
 import time
@@ -176,7 +178,7 @@ class Generation:
     def tokens_per_second(self) -> float:
         return (len(self.tokens) - 1) / self.seconds if self.seconds else 0
 
-    def __iter__(self) -> "Generation":
+    def __iter__(self) -> Generation:
         return self
 
     def __next__(self) -> str:

@@ -31,6 +31,8 @@ void emit_scan(Emitter& emitter, const Stage& stage) {
   Shape others = join(part(stage.shape(), 0, axis), part(stage.shape(), axis + 1));
   int lanes = axis + 1 < stage.value.rank() ? lanes_for(others.back(), nest.target()) : 1;
   // A wide vector uses more of each page that the walk along the axis comes to.
+  constexpr int kLanesForOpenSize = 32;
+  if (lanes > 1 && !others.back().is_constant()) lanes = kLanesForOpenSize;
   while (lanes > 1 && lanes < 64 && others.back() % (2 * lanes) == 0) lanes *= 2;
   int64_t positions = positions_per_task(stage) / std::max<int64_t>(estimate(length), 1) + 1;
   Spans spans = emitter.share_out(others, static_cast<int>(others.size()), positions, lanes);
