@@ -23,9 +23,10 @@ namespace {
 void set_up_llvm() {
   // Kernels come in the order that they should run in, and LLVM's would move loads up until tiles
   // spill. Their addresses are hoisted already, and strength reduction would take a third longer.
-  // Regrouping chains of integer sums would make tiles spill too.
+  // Regrouping chains of integer sums would make tiles spill too, as would hoisting the constants
+  // of their epilogues.
   std::array options{"braze", "-enable-misched=false", "-disable-lsr",
-                     "-x86-machine-combiner=false"};
+                     "-x86-machine-combiner=false", "-disable-machine-licm"};
   llvm::cl::ParseCommandLineOptions(options.size(), options.data());
   LLVMInitializeX86TargetInfo();
   LLVMInitializeX86Target();
