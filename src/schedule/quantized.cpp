@@ -17,7 +17,7 @@ namespace braze::schedule {
 namespace {
 
 using enum DType;
-using ops::operator+, ops::operator-, ops::operator*, ops::operator&, ops::operator<<;
+using namespace ops;  // NOLINT(google-build-using-namespace): for its operators.
 
 int terms_per_lane(DType left) { return static_cast<int>(4 / size_of(left)); }
 

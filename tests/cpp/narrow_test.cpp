@@ -31,8 +31,8 @@ struct Layer {
     return prim::constant(graph, data);
   }
 
-  Tensor reals(Extents shape) {
-    return prim::constant(graph, random_array(random, F32, std::move(shape), Content::Real));
+  Tensor reals(const Extents& shape) {
+    return prim::constant(graph, random_array(random, F32, shape, Content::Real));
   }
 
   void add(Tensor left, Tensor weights) {
