@@ -45,12 +45,15 @@ Values Nest::fold_over(const Span& span, Width width, const Values& initial, con
   sym::Expr bundles = span.count / stride;
   Values carried = count({0, bundles, ceil_div(span.extent, stride)}, initial, at_bundle);
 
-  bool ends_even = span.first % stride == 0 && span.extent % stride == 0;
-  if (span.count == bundles * stride || ends_even) return carried;
-  bool is_ragged = span.count % lanes != 0 && (span.first % lanes != 0 || span.extent % lanes != 0);
+  // A piece ends where the next one starts, or with the axis.
+  auto ends_on = [&](int64_t unit) {
+    return span.count % unit == 0 ||
+           (span.first != 0 && span.first % unit == 0 && span.extent % unit == 0);
+  };
+  if (ends_on(stride)) return carried;
   auto at_tail = [&](const sym::Expr& vector, const Values& values) {
     active_ = span.count - vector * lanes;
-    if (is_ragged) mask_ = first_lanes(active_, lanes);
+    if (!ends_on(lanes)) mask_ = first_lanes(active_, lanes);
     Values next = at_vector(vector, values);
     mask_ = {};
     return next;

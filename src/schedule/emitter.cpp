@@ -55,6 +55,11 @@ void Emitter::keep_local(const std::vector<const Stage*>& stages, int sheet_axes
   }
 }
 
+Spans Emitter::spans_for(Tensor x, const Shape& extents) const {
+  if (!lengths_.contains(x.id())) return whole_spans(extents);
+  return {{0, lengths_.at(x.id()), extents.at(0)}};
+}
+
 Value Emitter::base_of(BufferId buffer) {
   return nest_.pure({.opcode = Opcode::Buffer,
                      .dtype = partition_.buffers[buffer].type.dtype,
@@ -181,12 +186,14 @@ Values Emitter::fold(Tensor x, const std::vector<Index>& indices) {
     std::rotate(totals.begin(), totals.begin() + std::ssize(indices), totals.end());
     return totals;
   };
-  Values totals = fold_over(nest_, whole_spans(loops.extents), {lanes, turns},
+  Values totals = fold_over(nest_, spans_for(x, loops.extents), {lanes, turns},
                             indices.size() > 1 ? kLongestRow : kMostUnrolled,
                             Values(indices.size() * turns, identity), step);
-  for (; totals.size() > indices.size(); totals.pop_back()) {
-    Value& total = totals[(totals.size() - 1) % indices.size()];
-    total = nest_.apply(combiner, {total, totals.back()});
+  // By halves, so that it does not matter whose turn it is.
+  for (size_t half = totals.size() / 2; half >= indices.size(); half /= 2) {
+    for (size_t i = 0; i < half; ++i)
+      totals[i] = nest_.apply(combiner, {totals[i], totals[i + half]});
+    totals.resize(half);
   }
   return lanes > 1 ? map(totals, [&](Value total) { return nest_.fold(combiner, total); }) : totals;
 }

@@ -40,6 +40,12 @@ class Emitter {
   void keep_local(const std::vector<const Stage*>& stages, int sheet_axes, const sym::Expr& first,
                   const Dim& count);
 
+  /// Leaves out all but the first `count` positions along a row of `x`, or along its fold.
+  void shorten(Tensor x, const sym::Expr& count) { lengths_[x.id()] = count; }
+
+  /// The loops over `extents` for a row of `x` or for its fold, less what is left out.
+  Spans spans_for(Tensor x, const Shape& extents) const;
+
   /// The calls that follow are for `stage`.
   void begin(const Stage& stage) { stage_ = &stage; }
 
@@ -94,6 +100,7 @@ class Emitter {
   KernelPlan plan_{.tasks = 1, .scratch_bytes = sizeof(Fault)};
   std::unordered_map<NodeId, std::vector<std::pair<Index, loop::Value>>> known_;
   std::unordered_map<BufferId, std::function<Memory(const Index&)>> locals_;
+  std::unordered_map<NodeId, sym::Expr> lengths_;
 };
 
 }  // namespace braze::schedule

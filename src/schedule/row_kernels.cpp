@@ -5,6 +5,7 @@
 #include "loop/arithmetic.h"
 #include "schedule/cost.h"
 #include "schedule/loops.h"
+#include "schedule/masks.h"
 #include "schedule/streams.h"
 #include "schedule/tile.h"
 #include "schedule/transform.h"
@@ -85,7 +86,15 @@ class RowEmitter {
     }
     Index task = emitter_.task_in({groups_, ceil_div(height_, size_)});
     start_block(task[0], task[1]);
+    if (!by_lines_) skip_hidden_keys();
     emit_stages(chain_.stages);
+  }
+
+  void skip_hidden_keys() {
+    std::optional<MaskedAttention> attention = find_masked_attention(chain_, emitter_.partition());
+    if (!attention) return;
+    sym::Expr keys = count_visible_keys(emitter_, *attention->scores, group_, rows_);
+    for (Tensor x : attention->over_keys) emitter_.shorten(x, keys);
   }
 
   /// A block stays in L2 while the panels stream past it. Threads take rows of their own if there
@@ -145,7 +154,10 @@ class RowEmitter {
   }
 
   void emit_product(const Stage& stage, const sym::Expr& group) {
-    nest_.for_each(Span::all(stage.product->panels()), {},
+    const Product& product = *stage.product;
+    Dim columns = product.columns();
+    if (stage.value != stage.anchor) columns = emitter_.spans_for(stage.value, {columns})[0].count;
+    nest_.for_each({0, ceil_div(columns, product.tile.columns()), product.panels()}, {},
                    [&](const sym::Expr& panel) { emit_tiles(stage, group, panel); });
   }
 
@@ -170,11 +182,12 @@ class RowEmitter {
         refine(part(axes_of(stage.shape()), std::ssize(rows)), emitter_.partition().offsets(stage));
     loop::Width width =
         row.extents.empty() ? loop::Width() : width_for(stage, row.extents.back(), nest_.target());
-    for_each(nest_, join(Spans{rows_}, whole_spans(row.extents)), width, [&](const Index& at) {
-      Index index =
-          join(unflatten(group * height_ + at[0], rows), substitute(row.index, part(at, 1)));
-      emitter_.store(index, emitter_.value(stage.value, index));
-    });
+    for_each(nest_, join(Spans{rows_}, emitter_.spans_for(stage.value, row.extents)), width,
+             [&](const Index& at) {
+               Index index = join(unflatten(group * height_ + at[0], rows),
+                                  substitute(row.index, part(at, 1)));
+               emitter_.store(index, emitter_.value(stage.value, index));
+             });
   }
 
   Emitter& emitter_;

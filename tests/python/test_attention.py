@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from one_node import check, integers, run
-from support import normal
+from support import normal, session
 
 import braze
 
@@ -50,3 +50,30 @@ def test_cross_entropy(reduction):
     check("SoftmaxCrossEntropyLoss", *inputs, ignore_index=-1, reduction=reduction, outputs=2)
     with pytest.raises(braze.Error, match="a label is negative"):
         run("SoftmaxCrossEntropyLoss", *inputs, reduction=reduction)
+
+
+MASKINGS = {
+    "add": ("t = Add(s, m)", lambda seen: np.where(seen, 0, np.finfo("f").min).astype("f")),
+    "select": ("b = Cast<to = 9>(m)  t = Where(b, s, lowest)", lambda seen: seen.astype("f")),
+}
+
+
+@pytest.mark.parametrize("masking", MASKINGS)
+@pytest.mark.parametrize("keys", [96, 131, "n"])
+def test_keys_that_are_hidden_from_a_block_of_queries_change_nothing(masking, keys):
+    line, encode = MASKINGS[masking]
+    graph = f"""(float[3, 2, 100, 16] q, float[3, 2, 16, {keys}] k, float[3, 2, {keys}, 16] v,
+                 float[3, 1, 100, {keys}] m) => (y)
+                {{ s = MatMul(q, k)  {line}  p = Softmax(t)  y = MatMul(p, v) }}"""
+    count = 150 if keys == "n" else keys
+    q, k, v = normal(3, 2, 100, 16), normal(3, 2, 16, count), normal(3, 2, count, 16)
+    seen = np.tri(100, count, dtype=bool) & (np.arange(count) < np.reshape([17, 70, 99], (3, 1, 1)))
+    seen[1, 60, -1] = True
+    seen[2, 5] = False  # The lowest float absorbs each score, so this row weighs all keys alike.
+    blind = ~seen.any(-1, keepdims=True)
+    wanted = attended(q * 4 * ~blind[:, None], k.swapaxes(2, 3), v, (seen | blind)[:, None])
+    feeds = {"q": q, "k": k, "v": v, "m": encode(seen[:, None])}
+    lowest = np.array(np.finfo("f").min)
+    one, three = (session(graph, n, lowest=lowest).run(None, feeds)[0] for n in (1, 3))
+    np.testing.assert_allclose(one, wanted, atol=1e-5)
+    np.testing.assert_array_equal(one, three)
