@@ -68,6 +68,8 @@ class FunctionEmitter {
       case Opcode::Load: return load(it, x[0], x.size() > 1 ? x[1] : nullptr);
       case Opcode::Store: return store(it, x[0], x[1], x.size() > 2 ? x[2] : nullptr);
       case Opcode::Prefetch: return prefetch(x[0]);
+      case Opcode::Fence:
+        return ir_.CreateFence(llvm::AtomicOrdering::Acquire, llvm::SyncScope::SingleThread);
       case Opcode::If:
       case Opcode::Rarely:
         emit_if(x[0], kernel_.blocks[it.number], it.opcode == Opcode::Rarely);

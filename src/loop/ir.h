@@ -29,6 +29,7 @@ enum class Opcode : uint8_t {
   Load,      ///< (pointer, mask?) reads neighbours, or gathers. Lanes that are off give 0.
   Store,     ///< (pointer, value, mask?)
   Prefetch,  ///< (pointer), which may point anywhere.
+  Fence,     ///< Later loads stay below it. LLVM would load neighbours together, and then spill.
 
   If,      ///< (condition) runs block `number`.
   Rarely,  ///< An If that is laid out for a false condition.

@@ -30,6 +30,7 @@ std::string head(const Instruction& it) {
     case Opcode::Load: return "load";
     case Opcode::Store: return "store";
     case Opcode::Prefetch: return "prefetch";
+    case Opcode::Fence: return "fence";
     case Opcode::If: return "if";
     case Opcode::Rarely: return "rarely";
     case Opcode::Loop: return "loop";
@@ -44,7 +45,7 @@ void print(const Kernel& kernel, const Block& block, const std::string& indent, 
     const Instruction& it = kernel.values[id];
     bool has_block = it.has_block();
     text += fmt::format("{}%{}", indent, id);
-    if (!has_block && it.opcode != Opcode::Store && it.opcode != Opcode::Prefetch) {
+    if (!has_block && (it.opcode < Opcode::Store || it.opcode > Opcode::Fence)) {
       text += fmt::format(it.lanes > 1 ? fmt::runtime(": {}x{}") : fmt::runtime(": {}"), it.dtype,
                           it.lanes);
     }

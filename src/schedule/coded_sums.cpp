@@ -14,6 +14,18 @@ using enum DType;
 using loop::Value;
 using loop::Values;
 
+/// Code number `turn` of each byte of `words`, as wide as the left's terms.
+Value codes_of(Tensor contraction, Value words, int turn) {
+  DType left = contraction.input(kLeft).dtype();
+  int bits = contraction->code_bits;
+  Value x = regroup(words, contraction->inputs.size() > kLeftScale ? U8 : I8);
+  if (size_of(left) > 1) x = cast(x, left == F32 ? I32 : left);
+  if (turn > 0) x = x >> turn * bits;
+  return (turn + 1) * bits < 8 ? x & ((1 << bits) - 1) : x;
+}
+
+Value to_float(Value x) { return loop::compute(ScalarOp::Cast, {x}, F32); }
+
 class CodedSums {
  public:
   CodedSums(Emitter& emitter, Tensor contraction, const TileWork& work)
@@ -54,16 +66,7 @@ class CodedSums {
   }
 
   Values floats_by_column(CodedInput input, const Index& position) {
-    return map(by_column(input, position),
-               [](Value x) { return loop::compute(ScalarOp::Cast, {x}, F32); });
-  }
-
-  /// Code number `turn` of each byte, as wide as the left's terms.
-  Value codes(Value words, int turn) const {
-    Value x = regroup(words, has_runs_ ? U8 : I8);
-    if (size_of(left_) > 1) x = cast(x, left_ == F32 ? I32 : left_);
-    if (turn > 0) x = x >> turn * bits_;
-    return (turn + 1) * bits_ < 8 ? x & ((1 << bits_) - 1) : x;
+    return map(by_column(input, position), to_float);
   }
 
   /// Whether the products are of bytes, and go into sums of 16 bits for want of wider ones.
@@ -82,7 +85,7 @@ class CodedSums {
   Values add_word(const Index& position, Values sums) {
     Values words = by_column(kWords, position);
     for (int turn = 0; turn < 8 / bits_; ++turn) {
-      Values right = map(words, [&](Value word) { return codes(word, turn); });
+      Values right = map(words, [&](Value word) { return codes_of(contraction_, word, turn); });
       if (left_ == F32) {
         Values zeros = floats_by_column(kRightZero, position);
         for (size_t i = 0; i < right.size(); ++i) right[i] = cast(right[i], F32) - zeros[i];
@@ -139,6 +142,18 @@ class CodedSums {
 
 Values accumulate_codes(Emitter& emitter, Tensor contraction, const TileWork& work, Values sums) {
   return CodedSums(emitter, contraction, work).add_to(sums);
+}
+
+Values decode_words(Emitter& emitter, Tensor contraction, const std::vector<Index>& indices) {
+  Values floats;
+  for (int turn = 0; turn < terms_per_element(contraction); ++turn) {
+    for (const Index& at : indices) {
+      auto input = [&](CodedInput i) { return emitter.value(contraction.input(i), at); };
+      Value codes = to_float(codes_of(contraction, input(kWords), turn));
+      floats.push_back((codes - to_float(input(kRightZero))) * to_float(input(kRightScale)));
+    }
+  }
+  return floats;
 }
 
 }  // namespace braze::schedule

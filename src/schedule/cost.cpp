@@ -116,9 +116,10 @@ loop::Width width_for(const Stage& stage, const Dim& extent, const Target& targe
   // to compile several times.
   constexpr int64_t kShortChain = 12;
   constexpr int64_t kLongChain = 128;
+  constexpr int64_t kInterleaved = 4;
   int lanes = lanes_for(extent, target);
   int64_t chain = flops_per_position(stage);
-  int64_t most = kShortChain < chain && chain < kLongChain ? target.vector_registers / 8 : 1;
+  int64_t most = kShortChain < chain && chain < kLongChain ? kInterleaved : 1;
   return {lanes, static_cast<int>(std::clamp<int64_t>(extent.range().hi / lanes, 1, most))};
 }
 

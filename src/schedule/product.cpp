@@ -25,7 +25,7 @@ double step_cycles(int rows, int vectors) {
          kCostOfElement * rows + kCostOfVector * vectors;
 }
 
-Tile choose_tile(const Dim& rows, const Dim& columns, const Node& contraction,
+Tile choose_tile(const Dim& rows, const Dim& columns, const Node& contraction, DType left,
                  const Target& target) {
   int64_t m = std::max<int64_t>(estimate(rows), 1);
   int64_t n = estimate(columns);
@@ -35,9 +35,10 @@ Tile choose_tile(const Dim& rows, const Dim& columns, const Node& contraction,
   for (int vectors = 1; vectors <= kMostVectors; ++vectors) {
     // The other registers hold the right operand's vectors and one of the left's elements.
     // A pair needs two of each, and room for its two sums. So do words of several codes.
-    bool is_double = contraction.is_paired || contraction.code_bits % 8 != 0;
+    int bits = left == DType::F32 ? 0 : contraction.code_bits;  // Whole tiles get them decoded.
+    bool is_double = contraction.is_paired || bits % 8 != 0;
     int operands = is_double ? 2 * (vectors + 1) + 2 : vectors + 1;
-    if (contraction.code_bits == 8 && !target.has_byte_dots) ++operands;
+    if (bits == 8 && !target.has_byte_dots) ++operands;
     int most = std::min(kMostRows, (target.vector_registers - operands) / vectors);
     double panels = static_cast<double>(n) / (vectors * lanes);
     panels = columns.is_constant() ? std::ceil(panels) : panels + 1;
@@ -170,7 +171,7 @@ class ProductMaker {
     Axes order = join(kept, in_memory_order(a(), interval(rank_, a().rank())));
     int column_axis = static_cast<int>(kept.size()) - 1;
     Dim height = product(pick(shape_, rows));
-    Tile tile = choose_tile(height, shape_[column], node_, target_);
+    Tile tile = choose_tile(height, shape_[column], node_, a().dtype(), target_);
     int width = tile.columns();
     for (Tensor& x : inputs_) x = keep_axes(x, order);
     for (size_t i = 1; i < inputs_.size(); i += 2) {
@@ -237,7 +238,7 @@ std::optional<Product> as_product(Tensor x, const Target& target) {
   while (result.group_axes > 0 && !varies_along(x.input(1), result.group_axes - 1)) {
     --result.group_axes;
   }
-  result.tile = choose_tile(result.rows(), result.columns(), x.node(), target);
+  result.tile = choose_tile(result.rows(), result.columns(), x.node(), x.input(0).dtype(), target);
   result.turns_panels = !lies_in_panels(x.input(1), column_axis, result.tile.columns());
   if (result.turns_panels && !can_turn(x.input(1), column_axis, target)) return {};
   return result;

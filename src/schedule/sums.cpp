@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/ranges.h"
 #include "loop/arithmetic.h"
+#include "schedule/quantized.h"
 
 namespace braze::schedule {
 
@@ -11,19 +12,20 @@ using loop::Values;
 
 Values accumulate(Emitter& emitter, Tensor contraction, const TileWork& work, Values sums) {
   loop::Nest& nest = emitter.nest();
-  auto left = [&](const Index& row, const Index& position) {
-    return emitter.value(contraction.input(0),
-                         join(row, Index{0}, substitute(work.sum_index, position)));
-  };
-  auto right = [&](const Index& position) {
-    return work.right(substitute(work.sum_index, position));
+  auto left = [&](const Index& row, const Index& position, int turn = 0) {
+    Index at = join(row, Index{0}, substitute(work.sum_index, position));
+    if (contraction->code_bits == 0) return emitter.value(contraction.input(0), at);
+    return emitter.word(contraction.input(0), at, turn);
   };
   auto add_one = [&](const Index& position, Values totals) {
-    Values b = right(position);
-    auto total = totals.begin();
-    for (const Index& row : work.rows) {
-      Value a = left(row, position);
-      for (size_t i = 0; i < b.size(); ++i, ++total) *total = fma(a, b[i], *total);
+    for (int turn = 0; turn < terms_per_element(contraction); ++turn) {
+      nest.effect({loop::Opcode::Fence});
+      Values b = work.right(position, turn);
+      auto total = totals.begin();
+      for (const Index& row : work.rows) {
+        Value a = left(row, position, turn);
+        for (size_t i = 0; i < b.size(); ++i, ++total) *total = fma(a, b[i], *total);
+      }
     }
     return totals;
   };
@@ -35,8 +37,8 @@ Values accumulate(Emitter& emitter, Tensor contraction, const TileWork& work, Va
     return less(-lanes, cast(min(nest.pure({loop::Opcode::Task}), 0) + 1, DType::I32));
   };
   auto add_pair = [&](const Index& first, const Index& second, Values totals) {
-    Values b0 = right(first);
-    Values b1 = right(second);
+    Values b0 = work.right(first, 0);
+    Values b1 = work.right(second, 0);
     auto total = totals.begin();
     for (const Index& row : work.rows) {
       Value a0 = left(row, first);

@@ -14,8 +14,8 @@ struct TileWork {
   Spans sum_spans;
   int unroll;
 
-  /// The vectors of the right operand, at a position on the sum's axes.
-  std::function<loop::Values(const Index& term)> right;
+  /// The vectors of the right operand at a position in those loops, for one of a word's turns.
+  std::function<loop::Values(const Index& position, int turn)> right;
 
   /// Called in each step, with its position in those loops and how many terms it takes.
   std::function<void(const Index& position, int terms)> on_step;

@@ -31,13 +31,14 @@ class PanelEmitter {
         right_(contraction_.input(1)),
         has_runs_(contraction_->inputs.size() > kLeftScale),
         depth_(loops_of_sum()),
-        stretch_(whole_spans(depth_.extents)) {}
+        stretch_(emitter.spans_for(contraction_, depth_.extents)) {}
 
   void emit() {
     if (product_.turns_panels) turn_panel();
     // The stretch of the panel in use and the one being fetched leave most of L2 to the rows.
-    int64_t most_terms = nest_.target().l2_bytes / 8 / (tile_.columns() * size_of(right_.dtype()));
-    if (product_.depth().is_constant() && product_.depth().offset() > most_terms) {
+    int64_t bytes = decodes() ? 4 * terms_per_element(contraction_) : size_of(right_.dtype());
+    int64_t most_terms = nest_.target().l2_bytes / 8 / (tile_.columns() * bytes);
+    if (product(map(stretch_, &Span::count)).constant() > most_terms) {
       emit_in_stretches(most_terms);
     } else {
       emit_at_once();
@@ -84,6 +85,33 @@ class PanelEmitter {
     });
   }
 
+  /// Whether whole tiles read codes as floats, which are made once for them all. Halves widen so
+  /// cheaply that they would gain nothing.
+  bool decodes() const { return has_runs_ && contraction_.input(0).dtype() == DType::F32; }
+
+  /// Where vector `number` of the element at `position` of the stretch lies in `decoded_`.
+  sym::Expr decoded_offset(const Index& position, int number) {
+    sym::Expr start = flatten(map(stretch_, &Span::first), depth_.extents);
+    return spill_offset(
+        (flatten(position, depth_.extents) - start) * terms_per_element(contraction_), number);
+  }
+
+  /// No stretch is longer than `longest`.
+  void decode_stretch(const Spans& longest) {
+    if (!decodes()) return;
+    Dim terms = product(map(longest, &Span::count)) * terms_per_element(contraction_);
+    decoded_ = emitter_.scratch(DType::F32, terms * tile_.columns());
+    auto decode = [&](const Index& position) {
+      Index term = substitute(depth_.index, position);
+      auto at = [&](const sym::Expr& columns) { return right_index(columns, term); };
+      Values floats = decode_words(emitter_, contraction_, map(vectors(), at));
+      for (int i = 0; i < std::ssize(floats); ++i)
+        nest_.store(decoded_, decoded_offset(position, i), floats[i]);
+    };
+    nest_.either(
+        tile_.rows - 1 - panel_.rows.count, [&] { for_each(nest_, stretch_, {}, decode); }, [] {});
+  }
+
   Values right_vectors(const Index& term) {
     if (!product_.turns_panels)
       return map(vectors(), [&](const sym::Expr& at) { return load_right(right_index(at, term)); });
@@ -93,6 +121,7 @@ class PanelEmitter {
 
   void emit_at_once() {
     spilled_ = emitter_.scratch(contraction_.dtype(), tile_.rows * tile_.columns());
+    decode_stretch(whole_spans(depth_.extents));
     auto spill_and_finish = [&](const Span& rows) {
       for_each_part(
           rows, [&](const Span& part) { spill(sum(part, zeros(part)), part.first - rows.first); });
@@ -120,6 +149,7 @@ class PanelEmitter {
     Pieces pieces(depth_.extents, divisible, most_terms, kWholeSteps);
     for_each(nest_, whole_spans(pieces.grid), {}, [&](const Index& piece) {
       stretch_ = pieces.at(piece);
+      decode_stretch(pieces.at(Index(piece.size())));
       Value is_first = equal(nest_.lower(flatten(piece, pieces.grid)), 0);
       auto add = [&](const Span& rows) {
         for_each_part(rows, [&](const Span& part) {
@@ -190,15 +220,22 @@ class PanelEmitter {
   Values sum(const Span& rows, const Values& sums) {
     constexpr int kMostUnrolled = 3;
 
+    bool is_whole = rows.count == tile_.rows;
+    bool is_decoded = is_whole && decodes();
+    auto right = [&](const Index& position, int turn) {
+      if (!is_decoded) return right_vectors(substitute(depth_.index, position));
+      return map(interval(turn * tile_.vectors, (turn + 1) * tile_.vectors),
+                 [&](int i) { return nest_.load_fresh(decoded_, decoded_offset(position, i)); });
+    };
     TileWork work{row_indices(rows),
                   vectors(),
                   depth_.index,
                   stretch_,
-                  rows.count == tile_.rows ? kMostUnrolled : 1,
-                  [&](const Index& term) { return right_vectors(term); },
+                  is_whole ? kMostUnrolled : 1,
+                  right,
                   [&](const Index& position, int terms) { prefetch(rows, position, terms); }};
-    return (contraction_->code_bits != 0 ? accumulate_codes : accumulate)(emitter_, contraction_,
-                                                                          work, sums);
+    bool has_codes = contraction_->code_bits != 0 && !is_decoded;
+    return (has_codes ? accumulate_codes : accumulate)(emitter_, contraction_, work, sums);
   }
 
   void prefetch(const Span& rows, const Index& position, int terms) {
@@ -303,6 +340,7 @@ class PanelEmitter {
   Spans stretch_;  ///< The part of the sum in hand.
 
   Value turned_;
+  Value decoded_;
   Value spilled_;
 };
 
