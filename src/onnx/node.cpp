@@ -1,6 +1,7 @@
 #include "onnx/node.h"
 
 #include "graph/fold.h"
+#include "onnx/halves.h"
 #include "onnx/operators.h"
 #include "onnx/scope.h"
 
@@ -46,7 +47,7 @@ Traceds Operator::apply(const Node& node) const {
   std::optional<DType> narrow = leading_float(node.values());
   if (halves == kKeepsHalves || !narrow || !is_half(*narrow)) return results;
   for (Traced& result : results) {
-    for (Tensor& x : result.parts) x = x.dtype() == DType::F32 ? cast(x, *narrow) : x;
+    for (Tensor& x : result.parts) x = x.dtype() == DType::F32 ? narrowed(x, *narrow) : x;
   }
   return results;
 }
@@ -61,7 +62,7 @@ const Traced& Node::value(int i) const {
 Tensor Node::input(int i) const {
   require(has_input(i), "input {} is missing", i);
   require(inputs_[i].form == Form::Tensor, "input {} is not a tensor", i);
-  return widens_ ? widen(inputs_[i].parts[0]) : inputs_[i].parts[0];
+  return widens_ ? widened(inputs_[i].parts[0]) : inputs_[i].parts[0];
 }
 
 Tensors Node::inputs() const {

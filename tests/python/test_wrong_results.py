@@ -354,3 +354,13 @@ def test_attributes_that_later_became_inputs(nodes, wanted):
 def test_an_unknown_opset_is_refused(opset, message):
     with pytest.raises(braze.Error, match=message):
         at_opset(opset, "y = Add(x, x)", normal(2))
+
+
+def test_halves_are_rounded_by_a_cast_and_not_between_operators():
+    graph = """(float16[n] x) => (float16[n] direct, float16[n] cast) {
+        s = Add(x, big)  direct = Sub(s, big)
+        w = Cast<to = 1>(s)  h = Cast<to = 10>(w)  cast = Sub(h, big) }"""
+    x = np.array([0.25, 1.5], np.float16)
+    direct, cast = session(graph, big=np.array(2048, np.float16)).run(None, {"x": x})
+    assert direct.tolist() == [0.25, 1.5]
+    assert cast.tolist() == [0, 2]
