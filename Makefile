@@ -6,7 +6,7 @@
 #   make bench [CASES=...] [THREADS=...]   Braze beside onnxruntime and OpenVINO
 
 PACKAGES := g++ cmake ninja-build lld llvm-19-dev libzstd-dev zlib1g-dev libfmt-dev libcli11-dev \
-  libprotozero-dev libre2-dev libcereal-dev libxxhash-dev \
+  libprotozero-dev libre2-dev libcereal-dev libxxhash-dev nlohmann-json3-dev \
   libgtest-dev libgmock-dev python3-dev python3-venv
 BIN := $(CURDIR)/.venv/bin
 THREADS := 1 2
@@ -38,8 +38,11 @@ test-install: build .venv/group-test
 	cd build/installed && export PYTHONPATH=$$PWD && \
 	  "$(BIN)/python" ../../examples/digits.py && bin/braze run --sample digits.onnx
 
-bench: build .venv/group-bench
+bench: build .venv/group-bench .venv/group-test
 	"$(BIN)/python" -m bench $(CASES) --threads $(THREADS) --chart build/speed.svg
+ifndef CASES
+	"$(BIN)/python" -m bench.llama
+endif
 
 lint: build/build.ninja .venv/group-lint .venv/group-test
 	@scripts/install-packages clang-format-19 clang-tidy-19
@@ -49,7 +52,8 @@ lint: build/build.ninja .venv/group-lint .venv/group-test
 	"$(BIN)/mypy"
 	git ls-files '*.cpp' | xargs -n 1 -P $(JOBS) clang-tidy-19 -p build --quiet
 
-format: .venv/group-lint
+format: build .venv/group-lint
+	"$(BIN)/python" -m nanobind.stubgen -q -P -m braze._arrays -o python/braze/_arrays.pyi
 	@scripts/install-packages clang-format-19
 	git ls-files '*.h' '*.cpp' | xargs clang-format-19 -i
 	"$(BIN)/ruff" format
