@@ -14,6 +14,7 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffp-contract=
 
 find_package(cereal REQUIRED)
 find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
 find_package(Threads REQUIRED)
 find_library(RE2_LIBRARY re2 REQUIRED)
 find_library(XXHASH_LIBRARY xxhash REQUIRED)
@@ -32,13 +33,15 @@ braze_layer(loop USES sym)
 braze_layer(schedule USES ops passes loop)
 braze_layer(codegen USES loop runtime PRIVATE_LIBRARIES braze_llvm)
 braze_layer(session USES onnx schedule codegen PRIVATE_LIBRARIES cereal::cereal ${XXHASH_LIBRARY})
+braze_layer(nd USES session PRIVATE_LIBRARIES nlohmann_json::nlohmann_json)
 
 # The API in include/braze. The command and the Python module share it, so LLVM is linked once.
-add_library(braze SHARED $<TARGET_OBJECTS:braze_base> $<TARGET_OBJECTS:braze_session>)
+add_library(braze SHARED
+  $<TARGET_OBJECTS:braze_base> $<TARGET_OBJECTS:braze_session> $<TARGET_OBJECTS:braze_nd>)
 add_library(braze::braze ALIAS braze)
 target_compile_features(braze PUBLIC cxx_std_20)
 target_include_directories(braze PUBLIC include)
-target_link_libraries(braze PRIVATE braze_session)
+target_link_libraries(braze PRIVATE braze_nd)
 target_link_options(braze PRIVATE
   LINKER:--build-id,--exclude-libs,ALL,--no-undefined,-Bsymbolic-functions)
 

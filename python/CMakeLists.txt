@@ -1,14 +1,18 @@
-# The extension module. With links to the Python files beside it, <build>/python is importable.
+# The extension modules. With links to the Python files beside them, <build>/python is importable.
 find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module NumPy)
 execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
   OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 find_package(nanobind CONFIG REQUIRED)
 
 set(package ${CMAKE_CURRENT_BINARY_DIR}/braze)
-nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS src/module.cpp src/values.cpp)
+file(GLOB array_sources CONFIGURE_DEPENDS src/arrays/*.cpp)
+nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS src/module.cpp src/numpy.cpp src/values.cpp)
+nanobind_add_module(_arrays NOMINSIZE NB_SUPPRESS_WARNINGS ${array_sources} src/numpy.cpp)
 target_compile_definitions(_core PRIVATE BRAZE_VERSION="${PROJECT_VERSION}")
-target_link_libraries(_core PRIVATE braze Python::NumPy)
-set_target_properties(_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package})
+foreach(module _core _arrays)
+  target_link_libraries(${module} PRIVATE braze Python::NumPy)
+  set_target_properties(${module} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package})
+endforeach()
 
 file(MAKE_DIRECTORY ${package})
 file(GLOB files CONFIGURE_DEPENDS braze/*.py braze/*.pyi)
@@ -19,6 +23,6 @@ endforeach()
 file(CREATE_LINK ${PROJECT_BINARY_DIR}/braze ${package}/braze SYMBOLIC)
 
 if(SKBUILD)
-  set_target_properties(braze_command _core PROPERTIES INSTALL_RPATH $ORIGIN)
-  install(TARGETS braze braze_command _core DESTINATION braze)
+  set_target_properties(braze_command _core _arrays PROPERTIES INSTALL_RPATH $ORIGIN)
+  install(TARGETS braze braze_command _core _arrays DESTINATION braze)
 endif()

@@ -1,18 +1,17 @@
-"""Compiles ONNX models to machine code and runs them, behind onnxruntime's interface."""
+"""Compiles ONNX models and array programs to machine code, and runs them."""
 
+# ruff: noqa: F401, F403
+from math import e, inf, nan, pi
+
+from braze import random
+from braze._arrays import *
 from braze._core import Error, InternalError, __version__
+from braze._dtypes import *
+from braze._dtypes import bool_ as bool
 from braze._language import Generation, LanguageModel, generate
 from braze._session import InferenceSession, NodeArg, SessionOptions, get_available_providers
+from braze._standard import *
+from braze._transforms import *
 
-__all__ = [
-    "Error",
-    "Generation",
-    "InferenceSession",
-    "InternalError",
-    "LanguageModel",
-    "NodeArg",
-    "SessionOptions",
-    "__version__",
-    "generate",
-    "get_available_providers",
-]
+newaxis = None
+__array_api_version__ = "2024.12"

@@ -5,37 +5,14 @@
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/variant.h>
 #include <nanobind/stl/vector.h>
-#include <unistd.h>
 
+#include "gil.h"
 #include "values.h"
 
 namespace braze::python {
 namespace {
 
 using namespace nb::literals;
-
-/// Python ends a daemon thread that wants the GIL during shutdown by unwinding it, which would
-/// abort the process here. Such a thread waits for the exit instead.
-class WithoutGil {
- public:
-  ~WithoutGil() {
-    try {
-      PyEval_RestoreThread(state_);
-    } catch (...) {
-      while (true) pause();
-    }
-  }
-
- private:
-  PyThreadState* state_ = PyEval_SaveThread();
-};
-
-/// Lets Ctrl-C end a long run. Python handles signals on the main thread alone.
-void check_signals() {
-  if (gettid() != getpid()) return;
-  nb::gil_scoped_acquire gil;
-  if (PyErr_CheckSignals() != 0) throw nb::python_error();
-}
 
 /// A name, whose text lives as long as `kept`: another thread may change the caller's containers.
 std::string_view keep_name(nb::handle name, std::vector<nb::object>& kept) {

@@ -35,6 +35,10 @@ Tensor adopt_shape(Tensor x, const Shape& shape, const sym::Exprs& binds) {
 }
 
 Tensors inline_region(Graph& graph, const Graph& region, const Tensors& arguments) {
+  return pick(inline_nodes(graph, region, arguments), region.outputs);
+}
+
+Tensors inline_nodes(Graph& graph, const Graph& region, const Tensors& arguments) {
   Origin outer = graph.origin;
   std::vector<bool> live = live_nodes(region);
   Tensors moved(region.size());
@@ -48,7 +52,7 @@ Tensors inline_region(Graph& graph, const Graph& region, const Tensors& argument
                     : prim::make(graph, std::move(node));
   }
   graph.origin = outer;
-  return pick(moved, region.outputs);
+  return moved;
 }
 
 }  // namespace braze

@@ -23,4 +23,7 @@ Tensor adopt_shape(Tensor x, const Shape& shape, const sym::Exprs& binds);
 /// it binds move along, so a region may be inlined with only one list of arguments.
 Tensors inline_region(Graph& graph, const Graph& region, const Tensors& arguments);
 
+/// The same, giving what each live node has become.
+Tensors inline_nodes(Graph& graph, const Graph& region, const Tensors& arguments);
+
 }  // namespace braze

@@ -1,6 +1,7 @@
 #include "onnx/operators.h"
 
 #include "onnx/import.h"
+#include "runtime/host_call.h"
 
 namespace braze::onnx {
 
@@ -67,7 +68,7 @@ std::string qualified_name(const NodeDef& node) {
 
 const Operator* find_operator(std::string_view name, int64_t opset) {
   auto rows = catalogue().find(name);
-  if (rows == catalogue().end()) return nullptr;
+  if (rows == catalogue().end()) return find_custom_op(name) ? &kCustomOperator : nullptr;
   auto later = rows->second.upper_bound(opset);
   return later == rows->second.begin() ? nullptr : std::prev(later)->second;
 }

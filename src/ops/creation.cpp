@@ -13,6 +13,8 @@ Tensor from_size(Graph& graph, const sym::Expr& value, DType dtype) {
   return prim::cast(prim::sizes(graph, DType::I64, {}, {value}), dtype);
 }
 
+Tensor serial_number(Graph& graph) { return from_size(graph, graph.new_symbol().atom()->id); }
+
 Tensor from_sizes(Graph& graph, const sym::Exprs& values) {
   return prim::sizes(graph, DType::I64, {std::ssize(values)}, values);
 }

@@ -9,6 +9,9 @@ Tensor scalar(Graph& graph, DType dtype, double value);
 /// `value` as a scalar of `dtype`.
 Tensor from_size(Graph& graph, const sym::Expr& value, DType dtype = DType::I64);
 
+/// A number that no related graph has given. Equal nodes are one node, but not calls that take it.
+Tensor serial_number(Graph& graph);
+
 /// `values` as an i64 vector.
 Tensor from_sizes(Graph& graph, const sym::Exprs& values);
 

@@ -49,6 +49,12 @@ Tensor cheap_power(Tensor x, double exponent) {
   return {};
 }
 
+/// The odd function that is `f` from 0 up. Unlike a product with the sign, it has its slope at 0.
+Tensor odd(Tensor x, Tensor (*f)(Tensor)) {
+  Tensor y = f(where(x < 0, -x, x));
+  return where(x < 0, -y, y);
+}
+
 }  // namespace
 
 Tensor Operand::like(Tensor other) const {
@@ -145,9 +151,10 @@ Tensor cosh(Tensor x) {
 }
 
 Tensor asinh(Tensor x) {
-  Tensor a = abs(x);
-  Tensor near = log1p(a + square(a) / (1 + sqrt(1 + square(a))));
-  return sign(x) * where(a > kLarge, log(a) + std::numbers::ln2, near);
+  return odd(x, [](Tensor a) {
+    Tensor near = log1p(a * (1 + a / (1 + sqrt(1 + square(a)))));
+    return where(a > kLarge, log(a) + std::numbers::ln2, near);
+  });
 }
 
 Tensor acosh(Tensor x) {
@@ -155,6 +162,8 @@ Tensor acosh(Tensor x) {
   return where(x > kLarge, log(x) + std::numbers::ln2, near);
 }
 
-Tensor atanh(Tensor x) { return 0.5 * sign(x) * log1p(2 * abs(x) / (1 - abs(x))); }
+Tensor atanh(Tensor x) {
+  return odd(x, [](Tensor a) { return 0.5 * log1p(2 * a / (1 - a)); });
+}
 
 }  // namespace braze::ops

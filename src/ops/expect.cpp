@@ -1,6 +1,7 @@
 #include "ops/expect.h"
 
 #include "base/error.h"
+#include "base/ranges.h"
 #include "ops/ops.h"
 
 namespace braze::ops {
@@ -14,6 +15,13 @@ Tensor only_element(Tensor x, std::string_view what) {
   require_equal(x.graph(), x.size(), 1, fmt::format("{} must have 1 element, not {{}}", what),
                 {x.size()});
   return prim::view(x, {}, Index(x.rank()));
+}
+
+Shape checked_shape(Graph& graph, const Shape& sizes) {
+  return map(sizes, [&](const Dim& size) {
+    require_at_most(graph, 0, size, "a size cannot be {}", {size});
+    return sym::max(size, 0);
+  });
 }
 
 void require_all(Tensor condition, std::string message) {

@@ -11,6 +11,9 @@ Tensor with_rank(Tensor x, int rank, std::string_view what);
 /// The one element of `x`, which may have any number of axes.
 Tensor only_element(Tensor x, std::string_view what);
 
+/// `sizes`, of which none may be negative.
+Shape checked_shape(Graph& graph, const Shape& sizes);
+
 /// Stops the run with `message` unless every element of `condition` is true.
 void require_all(Tensor condition, std::string message);
 

@@ -1,10 +1,12 @@
 #include "ops/ordering.h"
 
+#include <bit>
 #include <cmath>
 #include <map>
 
 #include "base/error.h"
 #include "base/ranges.h"
+#include "ops/expect.h"
 #include "ops/ops.h"
 
 namespace braze::ops {
@@ -57,6 +59,21 @@ Tensor top_k(Tensor x, const Dim& k, int axis, bool largest) {
   Tensor found =
       prim::call("smallest", {largest ? ~keys : keys, from_size(x.graph(), k)}, {type})[0];
   return move_axis(found, -1, axis);
+}
+
+// A binary search, which finds the count bit by bit.
+Tensor count_below(Tensor sorted, Tensor values, bool or_equal) {
+  Dim size = with_rank(sorted, 1, "the sorted array").dim(0);
+  Tensor keys = order_keys(sorted);
+  Tensor wanted = order_keys(values);
+  Tensor count = zeros(values.graph(), {DType::I64, values.shape()});
+  if (size.range().lo == 0) keys = pad(keys, {0}, {1});
+  for (auto step = std::bit_floor<uint64_t>(size.range().hi); step > 0; step /= 2) {
+    Tensor more = minimum(count + step, size);
+    Tensor last = take(keys, more - 1, 0);
+    count = where(or_equal ? last <= wanted : last < wanted, more, count);
+  }
+  return count;
 }
 
 Distinct unique(Tensor x, int axis, bool sorted) {

@@ -17,6 +17,9 @@ int64_t order_key(Scalar x);
 /// equal elements the earlier comes first.
 Tensor top_k(Tensor x, const Dim& k, int axis, bool largest);
 
+/// For each of `values`, how many elements of the vector `sorted` are less, or else `or_equal`.
+Tensor count_below(Tensor sorted, Tensor values, bool or_equal);
+
 struct Distinct {
   Tensor firsts;  ///< Where each distinct slice first appears.
   Tensor kinds;   ///< For each slice, which of the distinct ones it is.

@@ -8,27 +8,26 @@
 #include "ops/ops.h"
 
 namespace braze::ops {
-namespace {
 
-/// The output function of the SplitMix64 generator (Steele, Lea and Flood, 2014).
+// The output function of the SplitMix64 generator (Steele, Lea and Flood, 2014).
 Tensor scramble(Tensor x) {
   x = (x ^ (x >> 30)) * 0xbf58476d1ce4e5b9;
   x = (x ^ (x >> 27)) * 0x94d049bb133111eb;
   return x ^ (x >> 31);
 }
 
-}  // namespace
-
 Tensor random_key(Graph& graph, std::optional<uint64_t> seed) {
   if (seed) return scramble(prim::scalar(graph, {DType::U64, *seed}));
-  // Equal nodes are one node, so each call takes a number that no other has.
-  Tensor serial = from_size(graph, graph.new_symbol().atom()->id);
-  return prim::call("entropy", {serial}, {{DType::U64, {}}})[0];
+  return prim::call("entropy", {serial_number(graph)}, {{DType::U64, {}}})[0];
+}
+
+Tensor random_bits(Tensor key, const Shape& shape) {
+  Tensor position = prim::iota(key.graph(), shape, flatten(axes_of(shape), shape));
+  return scramble(key + (cast(position, DType::U64) + 1) * 0x9e3779b97f4a7c15);
 }
 
 Tensor random_uniform(Tensor key, const Type& type) {
-  Tensor position = prim::iota(key.graph(), type.shape, flatten(axes_of(type.shape), type.shape));
-  Tensor bits = scramble(key + (cast(position, DType::U64) + 1) * 0x9e3779b97f4a7c15);
+  Tensor bits = random_bits(key, type.shape);
   bool is_wide = type.dtype == DType::F64;
   int digits = is_wide ? 53 : 24;
   Tensor whole = cast(bits >> (64 - digits), is_wide ? DType::I64 : DType::I32);

@@ -10,6 +10,11 @@ namespace braze::ops {
 /// run reaches it.
 Tensor random_key(Graph& graph, std::optional<uint64_t> seed);
 
+/// A one-to-one hash of u64s.
+Tensor scramble(Tensor x);
+
+Tensor random_bits(Tensor key, const Shape& shape);
+
 /// In [0, 1). The dtype is f32 or f64, as for `random_normal`.
 Tensor random_uniform(Tensor key, const Type& type);
 Tensor random_normal(Tensor key, const Type& type);

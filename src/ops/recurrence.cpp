@@ -1,9 +1,9 @@
 #include "ops/recurrence.h"
 
 #include <cmath>
-#include <numbers>
 
 #include "base/ranges.h"
+#include "ops/floats.h"
 #include "ops/ops.h"
 
 namespace braze::ops {
@@ -56,10 +56,7 @@ Tensor running_log_sum_exp(Tensor x, int axis) {
   Tensor terms = cast(move_axis(x, axis, 0), DType::F64);
   Tensor nothing = full(x.graph(), {DType::F64, part(terms.shape(), 1)}, -INFINITY);
   Tensors results = recur({nothing}, {terms}, {}, [](const Moment& now) -> Tensors {
-    Tensor a = now.state[0];
-    Tensor b = now.slices[0];
-    // Equal infinities have no difference.
-    Tensor total = maximum(a, b) + where(equal(a, b), std::numbers::ln2, log1p(exp(-abs(a - b))));
+    Tensor total = log_add_exp(now.state[0], now.slices[0]);
     return {total, total};
   });
   return cast(move_axis(results[1], 0, axis), x.dtype());

@@ -45,7 +45,6 @@ Shape padded_shape(Tensor x, const Shape& before, const Shape& after) {
   return map(interval(0, x.rank()), [&](int a) { return before[a] + x.dim(a) + after[a]; });
 }
 
-/// Where `i`, which may lie outside an axis of `size`, reads it.
 /// `x` inside padding that `make_slab(shape, corner)` gives. The two slabs of each axis span the
 /// earlier axes inside their padding, and the later ones whole.
 Tensor surround(Tensor x, const Shape& front, const Shape& back,
@@ -69,6 +68,7 @@ Tensor surround(Tensor x, const Shape& front, const Shape& back,
   return prim::assemble(shape, pieces, corners);
 }
 
+/// Where `i`, which may lie outside an axis of `size`, reads it.
 sym::Expr fold_into(const sym::Expr& i, const Dim& size, Border border) {
   switch (border) {
     case Border::Edge: return sym::clamp(i, 0, size - 1);
@@ -107,16 +107,28 @@ Tensor at(Tensor x, int axis, const Dim& i) {
   return prim::view(x, shape, index);
 }
 
-Tensor slice(Tensor x, int axis, const sym::Expr& start, const sym::Expr& stop, int64_t step) {
+std::pair<Dim, Dim> slice_of(const Dim& size, const sym::Expr& start, const sym::Expr& stop,
+                             int64_t step) {
   require(step != 0, "a slice cannot have a step of 0");
   step = std::clamp(step, -sym::kSizes.hi, sym::kSizes.hi);
-  const Dim& size = x.dim(axis);
   int back = step < 0 ? 1 : 0;
   Dim first = slice_end(start, size, 0, size - back);
   Dim end = slice_end(stop, size, -back, size - back);
   Dim distance = sym::max(step < 0 ? first - end : end - first, 0);
   Dim count = ceil_div(distance, std::abs(step));
-  return narrow(x, axis, count == 0 ? 0 : first, count, step);
+  return {count == 0 ? 0 : first, count};
+}
+
+Tensor slice(Tensor x, int axis, const sym::Expr& start, const sym::Expr& stop, int64_t step) {
+  auto [first, count] = slice_of(x.dim(axis), start, stop, step);
+  return narrow(x, axis, first, count, std::clamp(step, -sym::kSizes.hi, sym::kSizes.hi));
+}
+
+sym::Expr checked_position(Graph& graph, const sym::Expr& i, const Dim& size) {
+  std::string message = "index {} is out of range [{}, {}]";
+  require_at_most(graph, -size, i, message, {i, -size, size - 1});
+  require_at_most(graph, i, size - 1, message, {i, -size, size - 1});
+  return from_either_end(i, size);
 }
 
 Tensor take(Tensor x, Tensor indices, int axis) {
@@ -129,12 +141,7 @@ Tensor take(Tensor x, Tensor indices, int axis) {
   Index index = join(part(axes, 0, axis), Index(1), part(axes, end));
 
   if (auto known = indices.size() == 1 ? known_elements(indices) : std::nullopt) {
-    const sym::Expr& i = known->front();
-    const Dim& size = x.dim(axis);
-    std::string message = "index {} is out of range [{}, {}]";
-    require_at_most(graph, -size, i, message, {i, -size, size - 1});
-    require_at_most(graph, i, size - 1, message, {i, -size, size - 1});
-    index[axis] = from_either_end(i, size);
+    index[axis] = checked_position(graph, known->front(), x.dim(axis));
     return prim::view(x, shape, index);
   }
   Tensors places = map(index, [&](const sym::Expr& i) { return prim::iota(graph, shape, i); });

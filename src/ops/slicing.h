@@ -15,6 +15,14 @@ Tensor at(Tensor x, int axis, const Dim& i);
 /// backward slice that starts before the first element starts at it.
 Tensor slice(Tensor x, int axis, const sym::Expr& start, const sym::Expr& stop, int64_t step = 1);
 
+/// The first position of such a slice along an axis of `size`, and how many it has.
+std::pair<Dim, Dim> slice_of(const Dim& size, const sym::Expr& start, const sym::Expr& stop,
+                             int64_t step);
+
+/// `i` along an axis of `size`. A negative one counts from the end, and one out of range is an
+/// error.
+sym::Expr checked_position(Graph& graph, const sym::Expr& i, const Dim& size);
+
 /// NumPy's take: `axis` is replaced by the axes of `indices`. A negative index counts from the end,
 /// and one out of range is an error.
 Tensor take(Tensor x, Tensor indices, int axis);

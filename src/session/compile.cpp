@@ -1,5 +1,7 @@
 #include "session/compile.h"
 
+#include <pthread.h>
+
 #include "base/ranges.h"
 #include "codegen/object.h"
 #include "codegen/targets.h"
@@ -103,6 +105,13 @@ class Compiler {
 }  // namespace
 
 std::span<const std::string_view> pass_names() { return kPasses; }
+
+std::mutex& compiler_mutex() {
+  static std::mutex mutex;
+  [[maybe_unused]] static const int kRegistered =
+      pthread_atfork([] { mutex.lock(); }, [] { mutex.unlock(); }, [] { mutex.unlock(); });
+  return mutex;
+}
 
 Compilation compile(const Graph& graph, const CompileOptions& options, ThreadPool& threads) {
   try {

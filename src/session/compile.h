@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <mutex>
 
 #include "graph/graph.h"
 #include "loop/target.h"
@@ -36,5 +37,9 @@ struct Compilation {
 };
 
 Compilation compile(const Graph& graph, const CompileOptions& options, ThreadPool& threads);
+
+/// Held while compiling, so that threads that need the same code compile it once. `fork` waits for
+/// it, since the child would inherit the compiler's locks but not the thread that holds them.
+std::mutex& compiler_mutex();
 
 }  // namespace braze

@@ -1,7 +1,5 @@
 #include "session/variants.h"
 
-#include <pthread.h>
-
 #include <algorithm>
 
 #include "base/ranges.h"
@@ -12,15 +10,6 @@ namespace braze {
 namespace {
 
 constexpr size_t kMostVariants = 8;
-
-/// Held while compiling, so that threads that need the same variant compile it once. `fork` waits
-/// for it, since the child would inherit the compiler's locks but not the thread that holds them.
-std::mutex& compiler_mutex() {
-  static std::mutex mutex;
-  [[maybe_unused]] static const int kRegistered =
-      pthread_atfork([] { mutex.lock(); }, [] { mutex.unlock(); }, [] { mutex.unlock(); });
-  return mutex;
-}
 
 /// What most often tells the examples of two variants apart.
 std::pair<int, std::vector<int>> outline_of(const Value& feed) {
@@ -104,7 +93,9 @@ Compiled Variants::load_or_compile(std::optional<onnx::Feeds> example,
                                    target_.cpu, target_.features, target_.l1_bytes,
                                    target_.l2_bytes, threads_.size(), extra_outputs, general,
                                    guess_finite, map(example.value_or(onnx::Feeds()), outline_of)));
-  if (std::optional<std::string> bytes = source_.digest() ? cache::find(key) : std::nullopt) {
+  // A custom operator's rule may change while the model stays the same.
+  bool is_cached = source_.digest() && !has_custom_ops();
+  if (std::optional<std::string> bytes = is_cached ? cache::find(key) : std::nullopt) {
     auto fits = [&](const onnx::Interface& interface) {
       return !example || interface.fits(*example);
     };
@@ -115,7 +106,7 @@ Compiled Variants::load_or_compile(std::optional<onnx::Feeds> example,
       import_model(model, {.example = example, .extra_outputs = extra_outputs, .general = general});
   Compilation compilation =
       compile(*graph, {.target = target_, .guess_finite = guess_finite}, threads_);
-  if (source_.digest()) cache::store(key, write_archive(interface, compilation, source_.weights()));
+  if (is_cached) cache::store(key, write_archive(interface, compilation, source_.weights()));
   return {std::move(interface), std::move(compilation.program)};
 }
 

@@ -16,3 +16,8 @@ def test_the_python_example_and_then_the_cpp_one(tmp_path):
 
     read_digit = COMMAND.resolve().with_name("read_digit")
     assert subprocess.check_output([read_digit, model], text=True).startswith("It is a 7,")
+
+
+def test_the_network_learns():
+    printed = subprocess.check_output([sys.executable, ROOT / "examples/train_mlp.py"], text=True)
+    assert float(printed.split()[-1]) > 0.95

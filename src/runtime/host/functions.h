@@ -9,7 +9,7 @@ namespace braze::host {
 
 using Inputs = std::span<const Array>;
 using Results = std::vector<Array>;
-using Function = std::remove_pointer_t<HostFunction>;
+using Function = HostSignature;
 
 /// (bool[...]) -> i64[rank, n]: the true positions, in row-major order.
 Function non_zero;

@@ -1,0 +1,249 @@
+// The classes of arrays and of open sizes.
+#include <nanobind/ndarray.h>
+#include <nanobind/stl/string_view.h>
+
+#include "casters.h"
+
+namespace braze::python {
+namespace {
+
+using namespace nb::literals;
+using Self = const NdArray&;
+
+nb::object to_numpy(Self x) {
+  NdArrays held{x};  // Another thread may assign to `x`.
+  evaluate(held);
+  return from_array(held[0].data(), false);
+}
+
+nb::object to_dlpack(Self x, const nb::kwargs& options) {
+  // A consumer may write, and cannot be told not to unless it asks for a version.
+  NdArrays held{x};
+  evaluate(held);
+  bool may_share = options.contains("copy") && options["copy"].is(nb::bool_(false));
+  auto* data = new Array(may_share ? held[0].data() : held[0].data().clone());
+  nb::capsule owner(data, [](void* array) noexcept { delete static_cast<Array*>(array); });
+  using Code = nb::dlpack::dtype_code;
+  DType dtype = data->dtype();
+  if (info(dtype).kind == DKind::Coded) throw nb::buffer_error("DLPack does not have this dtype");
+  Code code = dtype == DType::BF16 ? Code::Bfloat
+              : is_float(dtype)    ? Code::Float
+              : is_signed(dtype)   ? Code::Int
+              : is_integer(dtype)  ? Code::UInt
+                                   : Code::Bool;
+  std::vector<size_t> shape(data->shape().begin(), data->shape().end());
+  nb::ndarray<nb::array_api> tensor(
+      data->data(), shape.size(), shape.data(), owner, nullptr,
+      {static_cast<uint8_t>(code), static_cast<uint8_t>(8 * size_of(dtype)), 1});
+  nb::object version =
+      options.contains("max_version") ? nb::object(options["max_version"]) : nb::none();
+  return nb::cast(tensor).attr("__dlpack__")("max_version"_a = version);
+}
+
+nd::Subscript to_subscript(nb::handle item) {
+  if (item.is_none()) return nd::NewAxis();
+  if (item.ptr() == Py_Ellipsis) return nd::Ellipsis();
+  if (!PySlice_Check(item.ptr())) {
+    bool is_empty_list = PyList_Check(item.ptr()) && nb::len(item) == 0;
+    return to_lazy(item, is_empty_list ? std::optional(DType::I64) : std::nullopt);
+  }
+  auto end = [&](const char* name) {
+    return item.attr(name).is_none() ? std::nullopt : std::optional(to_size(item.attr(name)));
+  };
+  return nd::Slice{end("start"), end("stop"), end("step").value_or(1).read()};
+}
+
+nd::Subscripts to_subscripts(nb::handle key) {
+  if (!PyTuple_Check(key.ptr())) return {to_subscript(key)};
+  nd::Subscripts subscripts;
+  for (nb::handle item : key) subscripts.push_back(to_subscript(item));
+  return subscripts;
+}
+
+std::string to_text(Self x) {
+  std::string dtype(info(x.dtype()).numpy);
+  if (x.is_traced())
+    return "array(traced, ndim=" + std::to_string(x.rank()) + ", dtype=" + dtype + ")";
+  nb::object text = nb::module_::import_("numpy").attr("array2string")(
+      to_numpy(x), "separator"_a = ", ", "prefix"_a = "array(");
+  return "array(" + nb::cast<std::string>(text) + ", dtype=" + dtype + ")";
+}
+
+/// Sizes or axes come one by one, or as one list.
+nb::handle listed(const nb::args& args) { return args.size() == 1 ? args[0].ptr() : args.ptr(); }
+
+struct Operator {
+  std::string name;
+  NdArray (*function)(Self, Self);
+  bool is_reflected = true;
+};
+
+void define_operators(nb::class_<NdArray>& array) {
+  const Operator kOperators[] = {
+      {"add", nd::add},
+      {"sub", nd::subtract},
+      {"mul", nd::multiply},
+      {"truediv", nd::divide},
+      {"floordiv", nd::floor_divide},
+      {"mod", nd::remainder},
+      {"pow", nd::pow},
+      {"matmul", nd::matmul},
+      {"and", nd::bitwise_and},
+      {"or", nd::bitwise_or},
+      {"xor", nd::bitwise_xor},
+      {"lshift", nd::bitwise_left_shift},
+      {"rshift", nd::bitwise_right_shift},
+      {"eq", nd::equal, false},
+      {"ne", nd::not_equal, false},
+      {"lt", nd::less, false},
+      {"le", nd::less_equal, false},
+      {"gt", nd::greater, false},
+      {"ge", nd::greater_equal, false},
+  };
+  for (const auto& [name, function, is_reflected] : kOperators) {
+    array.def(("__" + name + "__").c_str(), [f = function](Self a, Self b) { return f(a, b); },
+              nb::is_operator());
+    if (is_reflected)
+      array.def(("__r" + name + "__").c_str(), [f = function](Self a, Self b) { return f(b, a); },
+                nb::is_operator());
+  }
+  array.def("__neg__", nd::negative)
+      .def("__pos__", nd::positive)
+      .def("__abs__", nd::abs)
+      .def("__invert__", nd::bitwise_invert);
+  array.attr("__hash__") = nb::none();
+  array.attr("__array_priority__") = 100;  // So that NumPy's operators give way.
+}
+
+/// Whole-number arithmetic keeps a size open, and anything else reads it as a number.
+void define_open_size(nb::module_& module) {
+  using nd::Size;
+  using Arithmetic = Size (*)(const Size&, const Size&);
+  using Comparison = bool (*)(const Size&, const Size&);
+#define BRAZE_OF(op) [](const Size& a, const Size& b) { return a op b; }
+  const std::pair<std::string, Arithmetic> kArithmetic[] = {
+      {"add", BRAZE_OF(+)}, {"sub", BRAZE_OF(-)}, {"mul", BRAZE_OF(*)}, {"floordiv", BRAZE_OF(/)},
+      {"mod", BRAZE_OF(%)}, {"truediv", nullptr}, {"pow", nullptr},     {"and", nullptr},
+      {"or", nullptr},      {"lshift", nullptr},  {"rshift", nullptr}};
+  const std::pair<std::string, Comparison> kComparisons[] = {
+      {"eq", BRAZE_OF(==)}, {"ne", BRAZE_OF(!=)}, {"lt", BRAZE_OF(<)},
+      {"le", BRAZE_OF(<=)}, {"gt", BRAZE_OF(>)},  {"ge", BRAZE_OF(>=)}};
+#undef BRAZE_OF
+  nb::class_<OpenSize> size(module, "Size", "A size in a compiled function, which acts as an int.");
+  auto define = [&](const std::string& name, auto exact, bool is_reflected) {
+    size.def(((is_reflected ? "__r" : "__") + name + "__").c_str(),
+             [=](nb::handle self, nb::handle other) {
+               bool is_whole = PyLong_Check(other.ptr()) || nb::isinstance<OpenSize>(other);
+               if (!is_whole && !PyFloat_Check(other.ptr())) return nb::borrow(Py_NotImplemented);
+               auto [a, b] = is_reflected ? std::pair(other, self) : std::pair(self, other);
+               if (exact && is_whole) return nb::cast(exact(to_size(a), to_size(b)));
+               auto number = [](nb::handle x) {
+                 return nb::isinstance<OpenSize>(x) ? nb::int_(to_size(x).read()) : nb::borrow(x);
+               };
+               return nb::module_::import_("operator")
+                   .attr(("__" + name + "__").c_str())(number(a), number(b));
+             },
+             "other"_a.none());
+  };
+  for (const auto& [name, function] : kArithmetic)
+    define(name, function, false), define(name, function, true);
+  for (const auto& [name, function] : kComparisons) define(name, function, false);
+  auto read = [](const OpenSize& self) { return self.size.read(); };
+  size.def("__index__", read)
+      .def("__int__", read)
+      .def("__hash__", read)
+      .def("__bool__", [](const OpenSize& self) { return self.size != 0; })
+      .def("__neg__", [](const OpenSize& self) { return 0 - self.size; })
+      .def("__repr__", [](const OpenSize& self) { return std::to_string(self.size.read()); });
+  size.attr("__array_ufunc__") = nb::none();
+}
+
+}  // namespace
+
+void define_array(nb::module_& module) {
+  define_open_size(module);
+  nb::class_<NdArray> array(module, "array",
+                            "An array that is computed when its elements are first needed.");
+  array
+      .def(nb::new_([](nb::handle values, std::optional<DType> dtype) {
+             NdArray x = to_lazy(values, dtype);
+             return nd::astype(x, nd::result_type({x}));
+           }),
+           "values"_a, "dtype"_a = nb::none())
+      .def_prop_ro("dtype", &NdArray::dtype)
+      .def_prop_ro("ndim", &NdArray::rank)
+      .def_prop_ro("shape", &NdArray::shape)
+      .def_prop_ro("size", &NdArray::size)
+      .def_prop_ro("device", &NdArray::device)
+      .def_prop_ro("T", [](Self x) { return nd::permute_dims(x); })
+      .def_prop_ro("mT", nd::matrix_transpose)
+      .def("astype", nd::astype, "dtype"_a)
+      .def("reshape",
+           [](Self x, const nb::args& shape) { return nd::reshape(x, to_sizes(listed(shape))); })
+      .def("transpose",
+           [](Self x, const nb::args& axes) {
+             return nd::permute_dims(x, axes.empty() ? nd::Axes() : to_axes(listed(axes)));
+           })
+      .def(
+          "to_device",
+          [](Self x, std::string_view device, nb::handle) {
+            if (device != x.device())
+              throw Error("there is no device \"" + std::string(device) + "\"");
+            return x;
+          },
+          "device"_a, "stream"_a = nb::none())
+      .def("item", [](Self x) { return to_numpy(x).attr("item")(); })
+      .def("tolist", [](Self x) { return to_numpy(x).attr("tolist")(); })
+      .def("__bool__", [](Self x) { return static_cast<bool>(nb::bool_(to_numpy(x))); })
+      .def("__int__", [](Self x) { return nb::int_(to_numpy(x).attr("item")()); })
+      .def("__float__", [](Self x) { return nb::float_(to_numpy(x).attr("item")()); })
+      .def("__index__", [](Self x) { return nd::Size(x).read(); })
+      .def("__len__",
+           [](Self x) {
+             if (x.rank() == 0) throw nb::type_error("a scalar has no length");
+             return x.dim(0).read();
+           })
+      .def("__iter__", [](Self x) { return nb::iter(nb::cast(nd::unstack(x))); })
+      .def("__repr__", to_text)
+      .def("__format__",
+           [](Self x, const nb::str& spec) {
+             return nb::len(spec) == 0 ? nb::cast(to_text(x))
+                                       : to_numpy(x).attr("item")().attr("__format__")(spec);
+           })
+      .def(
+          "__getitem__", [](Self x, nb::handle key) { return nd::index(x, to_subscripts(key)); },
+          "key"_a.none())
+      .def(
+          "__setitem__",
+          [](NdArray& x, nb::handle key, Self values) {
+            x = nd::assign(x, to_subscripts(key), values);
+          },
+          "key"_a.none(), "values"_a)
+      .def(
+          "__array__",
+          [](Self x, nb::handle dtype, nb::handle copy) {
+            return nb::module_::import_("numpy").attr("asarray")(to_numpy(x), dtype,
+                                                                 "copy"_a = copy);
+          },
+          "dtype"_a = nb::none(), "copy"_a = nb::none())
+      .def("__dlpack__", to_dlpack)
+      .def("__dlpack_device__", [](Self) { return std::pair<int, int>(nb::device::cpu::value, 0); })
+      .def(
+          "__array_namespace__", [](Self, nb::handle) { return nb::module_::import_("braze"); },
+          "api_version"_a = nb::none())
+      .def("__reduce__",
+           [](Self x) { return nb::make_tuple(nb::type<NdArray>(), nb::make_tuple(to_numpy(x))); });
+#define BRAZE_METHOD(name) array.def(#name, nd::name, "axis"_a = nb::none(), "keepdims"_a = false);
+  BRAZE_REDUCTIONS(BRAZE_METHOD)
+  BRAZE_METHOD(argmax)
+  BRAZE_METHOD(argmin)
+  define_operators(array);
+  module.def(
+      "scatter_add",
+      [](Self x, nb::handle key, Self values) {
+        return nd::scatter_add(x, to_subscripts(key), values);
+      },
+      "x"_a, "key"_a.none(), "values"_a);
+}
+
+}  // namespace braze::python
