@@ -1,6 +1,7 @@
-"""Times Braze beside onnxruntime and OpenVINO. Fails if any of Braze's answers is wrong."""
+"""Times Braze beside its peers. Fails if any of Braze's answers is wrong."""
 
 import argparse
+import itertools
 import re
 import sys
 from pathlib import Path
@@ -19,13 +20,14 @@ def print_share_of_peak(case: Case, seconds: float, threads: int) -> None:
     print(f"\n{case.name}: {speed:.0f} GFLOP/s, {speed / peak:.0%} of the FMA peak of {peak:.0f}.")
 
 
-def race_all(cases: list[Case], engines: list[str], threads: int, rounds: int) -> report.Raced:
+def race_all(cases: list[Case], threads: int, rounds: int) -> report.Raced:
     print(f"\n## Threads: {threads}")
-    report.print_case_heading()
     raced = []
-    for case in cases:
-        raced.append((case, measure(case, engines, threads, rounds)))
-        report.print_case(*raced[-1])
+    for peers, alike in itertools.groupby(cases, lambda case: case.peers):
+        report.print_case_heading(peers)
+        for case in alike:
+            raced.append((case, measure(case, threads, rounds)))
+            report.print_case(*raced[-1])
     report.print_means(raced)
     for case, results in raced:
         if case.flops and report.is_right(results):
@@ -49,13 +51,11 @@ def main() -> int:
     parser.add_argument("names", nargs="*", help="cases or groups; by default, all")
     parser.add_argument("--threads", type=int, nargs="+", default=[1, 2])
     parser.add_argument("--rounds", type=int, default=5, help="of a quarter of a second each")
-    parser.add_argument("--no-openvino", action="store_true")
     parser.add_argument("--chart", type=Path, help="an SVG file to draw the ratios in")
     args = parser.parse_args()
 
     cases = choose(args.names)
-    engines = ["braze", "onnxruntime"] + ([] if args.no_openvino else ["openvino"])
-    races = {threads: race_all(cases, engines, threads, args.rounds) for threads in args.threads}
+    races = {threads: race_all(cases, threads, args.rounds) for threads in args.threads}
     if args.chart:
         chart.draw(races, args.chart)
     passed = [report.is_right(results) for raced in races.values() for _, results in raced]

@@ -5,7 +5,7 @@ from pathlib import Path
 from matplotlib import rc_context
 from matplotlib.figure import Figure
 
-from bench.report import Raced, speedups
+from bench.report import Raced, speedup
 
 
 def draw(races: dict[int, Raced], path: Path) -> None:
@@ -15,7 +15,7 @@ def draw(races: dict[int, Raced], path: Path) -> None:
     axes, height = figure.subplots(), 0.8 / len(races)
     for i, (threads, raced) in enumerate(races.items()):
         rows = [row - 0.4 + (i + 0.5) * height for row in range(len(names))]
-        gains = [speedups(results)[1] - 1 for _, results in raced]
+        gains = [speedup(results) - 1 for _, results in raced]
         axes.barh(rows, gains, height, left=1, label=f"Threads: {threads}")
     axes.set_xscale("log")
     axes.set_xticks([0.5, 1, 1.5, 2, 3, 5, 10], ["0.5", "1", "1.5", "2", "3", "5", "10"])

@@ -14,6 +14,8 @@ from bench.cases import Case, choose
 
 def explain(case: Case, options: list[str]) -> str:
     model, feeds = case.model(), case.feeds()
+    if not isinstance(model, Path):
+        raise SystemExit(f"{case.name} is no ONNX model")
     taken = [value.name for value in onnx.load(model, load_external_data=False).graph.input]
     command = [str(Path(braze.__file__).with_name("braze")), "explain", str(model), *options]
     with tempfile.TemporaryDirectory() as folder:

@@ -18,7 +18,7 @@ from typing import Any
 import numpy as np
 
 from bench.cases import Case, Feeds
-from bench.engines import Loaded, loader
+from bench.engines import Loaded, Model, loader
 
 ROUND_SECONDS = 0.25
 
@@ -48,7 +48,7 @@ def peak_mb() -> float:
 
 
 def workload(engine: Loaded, feeds: Feeds, decoded: int) -> Callable[[], Any]:
-    feeds = {name: feeds[name] for name in engine.inputs}
+    feeds = {name: engine.convert(feeds[name]) for name in engine.inputs}
     if not decoded:
         return partial(engine.run, feeds)
     pasts = [name.replace("present", "past_key_values") for name in engine.outputs[1:]]
@@ -67,7 +67,7 @@ def workload(engine: Loaded, feeds: Feeds, decoded: int) -> Callable[[], Any]:
 
 
 def serve(
-    pipe: Connection, name: str, model: Path, feeds: Feeds, decoded: int, threads: int
+    pipe: Connection, name: str, model: Model, feeds: Feeds, decoded: int, threads: int
 ) -> None:
     """One engine's process: loads, answers once, then times a round whenever it is asked."""
     pin(threads)
@@ -144,16 +144,16 @@ def distance(got: list[np.ndarray], wanted: list[np.ndarray]) -> float:
     return max(error(a, b) for a, b in zip(got, wanted, strict=True))
 
 
-def measure(case: Case, engines: list[str], threads: int, rounds: int) -> dict[str, Result]:
-    """Races the engines, and compares each one's answer with onnxruntime's."""
+def measure(case: Case, threads: int, rounds: int) -> dict[str, Result]:
+    """Races the engines, and compares each one's answer with the case's oracle."""
     with tempfile.TemporaryDirectory() as os.environ["BRAZE_CACHE"]:
-        results = race(case, engines, threads, rounds)
+        results = race(case, ["braze", *case.peers], threads, rounds)
         if "braze" in results:
             results["braze"].warm = race(case, ["braze"], threads, 0)["braze"]
     os.environ["BRAZE_CACHE"] = ""
     # One thread, because onnxruntime's scatters race with more.
     exact = replace(case, model=case.original or case.model)
-    wanted = race(exact, ["onnxruntime"], 1, 0)["onnxruntime"].outputs
+    wanted = race(exact, [case.oracle], 1, 0)[case.oracle].outputs
     allowed = case.tolerance
     if case.original:
         allowed = 1.15 * distance(results["onnxruntime"].outputs, wanted)
