@@ -10,7 +10,7 @@ from braze import _arrays
 from braze._arrays import _Structure, _take_apart, array, moveaxis
 from braze._core import Error
 
-__all__ = ["compile", "cond", "grad", "value_and_grad", "vmap", "while_loop"]
+__all__ = ["compile", "cond", "explain", "grad", "value_and_grad", "vmap", "while_loop"]
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -26,6 +26,16 @@ def compile(function: Callable[P, T]) -> Callable[P, T]:
         return call(function, (args, kwargs))
 
     return compiled
+
+
+def explain(function: Function, *args: Any, after: str = "steps") -> str:
+    """What `function` is compiled to for `args`: its kernels, or the result of another pass."""
+    leaves, structure = _take_apart(args, False)
+
+    def flat(arrays: list[array]) -> list[array]:
+        return _take_apart(function(*structure.build(arrays)), False)[0]
+
+    return _arrays._explain(flat, leaves, after)
 
 
 def _in_order_of(model: Any, tree: Any) -> Any:

@@ -47,6 +47,9 @@ class Builder {
 
   void when(Value condition, const std::function<void()>& body, Opcode how = Opcode::If);
 
+  /// Keeps the loads of `body` below the stores that come before it.
+  void after_stores(const std::function<void()>& body) { when(constant({DType::Bool, 1}), body); }
+
   /// Counts from `begin` up to `end`, and returns the last of the values that `body` carries.
   Values loop(Value begin, Value end, const Values& initial,
               const std::function<Values(Value counter, const Values& carried)>& body);

@@ -6,9 +6,11 @@
 #include <list>
 #include <set>
 
+#include "codegen/targets.h"
 #include "nd/eval.h"
 #include "nd/runner.h"
 #include "nd/tape.h"
+#include "session/compile.h"
 
 namespace braze::nd {
 namespace {
@@ -213,6 +215,23 @@ Function compile(Function f) {
     auto trace = [&](const NdArrays& parameters) { return Compilations::Results{f(parameters)}; };
     return compilations->call(each_strong(arguments), trace).arrays;
   };
+}
+
+std::string explain(const Function& f, const NdArrays& arguments, const std::string& after) {
+  require(contains(pass_names(), after), "there is no pass \"{}\": choose from {}", after,
+          pass_names());
+  auto tracer = [&](const NdArrays& parameters) { return Compilations::Results{f(parameters)}; };
+  NdArrays strong = each_strong(arguments);
+  std::unique_ptr<Graph> graph = trace(tracer, strong)->build(Pattern(values_of(strong)));
+  std::string text;
+  std::scoped_lock compiling(compiler_mutex());
+  braze::compile(*graph,
+                 {.target = find_target("host"),
+                  .guess_finite = true,
+                  .print = [&](std::string_view ir) { text = ir; },
+                  .print_after = after},
+                 threads());
+  return text;
 }
 
 bool is_tracing() { return current_trace() != nullptr; }

@@ -72,10 +72,29 @@ class Arranger {
     return restore_axes(prim::copy(keep_axes(weights, own)), own, weights.shape());
   }
 
+  /// A last axis as short as a point's coordinates would leave most lanes empty. It changes places
+  /// with the one before it, if the operands are all broadcast, and so cheap to copy.
+  static void spare_the_lanes(Axes& axes, Tensors& operands, Tensor main) {
+    constexpr int64_t kShort = 4;
+    constexpr int64_t kLong = 16;
+    if (axes.size() < 3 || !proves_le(main.dim(axes.back()), kShort)) return;
+    Dim size = product(pick(main.shape(), axes));
+    if (estimate(main.dim(axes.end()[-2])) < kLong ||
+        kLong * estimate(base_of(main).size()) > estimate(size))
+      return;
+    std::swap(axes.back(), axes.end()[-2]);
+    for (Tensor& x : operands) {
+      Axes own = filter(axes, [&](int axis) { return varies_along(x, axis); });
+      if (own.size() > 1 && own.back() == axes.back())
+        x = restore_axes(prim::copy(keep_axes(x, own)), own, x.shape());
+    }
+  }
+
   Tensor arrange_map(const Node& node, Tensors operands) {
     Tensor main = main_of(operands);
     if (Tensor split = arrange_interleaved(node, operands, main)) return split;
     Axes axes = in_memory_order(main, varying_axes(operands, main.rank()));
+    spare_the_lanes(axes, operands, main);
     Shape shape = pick(main.shape(), axes);
     // An epilogue takes its product's very shape, so that no view stands between them.
     bool is_epilogue = follows_product(base_of(main)) && is_reshape(keep_axes(main, axes));

@@ -4,9 +4,12 @@
 
 #include "base/ranges.h"
 #include "schedule/cost.h"
+#include "schedule/map_chains.h"
 
 namespace braze::schedule {
 namespace {
+
+constexpr size_t kMostStages = 8;
 
 /// Whether `stage` folds each of its rows, and no more than a row.
 bool folds_rows(const Stage& stage) {
@@ -64,12 +67,52 @@ class ChainFinder {
 
   /// `last`, after the stages that can move down to join it.
   Chain ending_in(const Stage& last) {
-    constexpr size_t kMostStages = 8;
     Chain chain{{&last}};
     bool gains = (last.anchor || folds_rows(last)) && runs_by_rows(last);
     while (gains && chain.stages.size() < kMostStages && grow(chain)) {
     }
+    if (chain.stages.size() == 1) chain = in_step_with(last);
+    if (chain.stages.size() == 1) chain = in_bands_with(last);
     taken_.insert(chain.stages.begin(), chain.stages.end());
+    return chain;
+  }
+
+  /// The stage that comes just before `chain`, if it is free.
+  const Stage* stage_before(const Chain& chain) const {
+    const Stage* first = chain.stages[0];
+    return first == partition_.stages.data() || taken_.contains(first - 1) ? nullptr : first - 1;
+  }
+
+  /// `chain` after `stage`, which comes just before it, and is local if nothing else reads it.
+  Chain led_by(const Stage& stage, Chain chain, Chain::Kind kind) const {
+    BufferId buffer = stage.place.buffer;
+    chain.kind = kind;
+    chain.stages.insert(chain.stages.begin(), &stage);
+    bool is_private = partition_.buffers[buffer].tensor == stage.value &&
+                      !partition_.read_by_host.contains(buffer);
+    if (is_private && readers_[buffer].back() <= &chain.last()) chain.locals.push_back({&stage});
+    return chain;
+  }
+
+  Chain in_step_with(const Stage& last) const {
+    constexpr size_t kMostLocals = 64;  // A longer kernel would be slow to compile, and no quicker.
+    Chain chain{{&last}};
+    while (const Stage* next = stage_before(chain)) {
+      bool is_full =
+          chain.stages.size() == kMostStages + std::min(chain.locals.size(), kMostLocals);
+      if (is_full || !can_step_with(*next, chain, partition_)) break;
+      chain = led_by(*next, chain, Chain::Kind::InStep);
+    }
+    return chain;
+  }
+
+  Chain in_bands_with(const Stage& last) const {
+    Chain chain{{&last}};
+    while (const Stage* next = stage_before(chain)) {
+      Chain longer = led_by(*next, chain, Chain::Kind::InBands);
+      if (!longer.is_local(next) || !pays_in_bands(longer, partition_, target_)) break;
+      chain = std::move(longer);
+    }
     return chain;
   }
 

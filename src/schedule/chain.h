@@ -4,6 +4,9 @@
 // time, while the block is in the cache. Attention is such a chain (scores, softmax, values),
 // however it is spelled. So are a normalisation of a computed row, the three stages of a Winograd
 // convolution, and layers whose weights fit in the cache together.
+//
+// map_chains.h has the chains of
+// elementwise stages.
 #pragma once
 
 #include "schedule/partition.h"
@@ -19,6 +22,8 @@ struct Chain {
   /// Those that only the chain reads, from scratch memory. Each overwrites the one before it in its
   /// list.
   std::vector<Stages> locals{};
+
+  enum class Kind : uint8_t { ByRows, InStep, InBands } kind = Kind::ByRows;
 
   const Stage& last() const { return *stages.back(); }
   bool is_local(const Stage* stage) const;

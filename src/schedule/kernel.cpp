@@ -3,6 +3,7 @@
 #include "base/ranges.h"
 #include "schedule/cost.h"
 #include "schedule/loops.h"
+#include "schedule/map_chains.h"
 #include "schedule/map_kernels.h"
 #include "schedule/row_kernels.h"
 #include "schedule/transform.h"
@@ -92,7 +93,11 @@ KernelPlan emit_kernel(const Chain& chain, const Partition& partition, const Tar
   Emitter emitter(partition, target);
   const Stage& stage = *chain.stages.back();
   emitter.begin(stage);
-  if (chain.stages.size() > 1 || stage.product) {
+  if (chain.kind == Chain::Kind::InStep) {
+    emit_in_step(emitter, chain);
+  } else if (chain.kind == Chain::Kind::InBands) {
+    emit_in_bands(emitter, chain);
+  } else if (chain.stages.size() > 1 || stage.product) {
     emit_by_rows(emitter, chain, threads);
   } else if (stage.anchor) {
     emit_transform(emitter, stage);

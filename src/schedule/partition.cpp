@@ -37,6 +37,17 @@ int64_t trips(const Index& loops) {
 bool is_computed(Op op) { return op >= Op::Map && op <= Op::Scatter && op != Op::View; }
 bool is_fold(Op op) { return op == Op::Reduce || op == Op::Contract; }
 
+/// Whether `x` is one instruction on operands that are broadcast, so that reading them again is
+/// quicker than reading `x`.
+bool is_cheap_broadcast(Tensor x) {
+  constexpr int64_t kLeastGrowth = 16;
+  return x->op == Op::Map && info(*x->scalar).cost <= 1 && !x->guesses_finite &&
+         std::ranges::all_of(x.inputs(), [&](Tensor input) {
+           return input->op == Op::View &&
+                  kLeastGrowth * estimate(input.input(0).size()) <= estimate(x.size());
+         });
+}
+
 bool is_statistic(const Stage& stage, const sym::Exprs& offsets) {
   constexpr int64_t kShortestFold = 8;
   if (stage.anchor || stage.fold_axes.empty() || stage.row_axes < stage.value.rank()) return false;
@@ -144,6 +155,7 @@ class Partitioner {
     if (inside_epilogues_.contains(x.id())) return true;
     if (x->op != Op::Map && x->op != Op::Gather && !is_fold(x->op)) return false;
     if (anchors_.contains(x.id()) || result_.places.contains(x.id())) return false;
+    if (is_cheap_broadcast(x)) return std::ranges::none_of(uses, &Use::needs_memory);
     for (const Use& use : uses) {
       if (use.needs_memory || use.nesting > kMostNesting || use.stage != uses[0].stage)
         return false;

@@ -15,6 +15,7 @@ namespace {
 /// Each row of a tile may need a general register for its pointer.
 constexpr int kMostRows = 8;
 constexpr int kMostVectors = 5;
+constexpr int kFewTiles = 3;
 
 /// Cycles for one step of the sum, with two multiply-adds and two loads a cycle.
 double step_cycles(int rows, int vectors) {
@@ -182,8 +183,10 @@ class ProductMaker {
       if (is_cache || (is_weight(x) && !is_weight(a()))) x = narrow;
       bool lies_well = lies_in_panels(x, column_axis, width) || can_turn(x, column_axis, target_);
       if (is_cache && lies_well) continue;
-      // Packing costs a pass over the operand on each run, which one tile of rows cannot earn back.
-      if (is_weight(x) || is_cache || node_.code_bits != 0 || !proves_le(height, tile.rows)) {
+      // Packing costs a pass over the operand on each run, which a few tiles of rows cannot earn
+      // back.
+      bool has_few_rows = proves_le(height, (lies_well ? kFewTiles : 1) * tile.rows);
+      if (is_weight(x) || is_cache || node_.code_bits != 0 || !has_few_rows) {
         x = pack(x, column_axis, width);
       } else if (!lies_well) {
         return {};

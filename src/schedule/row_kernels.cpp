@@ -116,12 +116,7 @@ class RowEmitter {
     if (shares_rows && groups_ != 1) next_row_ = (group_ + 1) * height_ + rows_.first;
     if (!before.empty()) nest_.when(starts_block(task[2], grid[2]), [&] { emit_stages(before); });
     emitter_.begin(chain_.last());
-    after_stores([&] { emit_tiles(chain_.last(), group_, task[2]); });
-  }
-
-  /// Keeps the loads of `body` below the stores that come before it.
-  void after_stores(const std::function<void()>& body) {
-    nest_.when(nest_.constant(Scalar::integer(DType::Bool, 1)), body);
+    nest_.after_stores([&] { emit_tiles(chain_.last(), group_, task[2]); });
   }
 
   /// Whether the thread's last task was of another block. This is task `number` of its block.
@@ -134,7 +129,7 @@ class RowEmitter {
   void emit_stages(const Stages& stages) {
     for (const Stage* stage : stages) {
       emitter_.begin(*stage);
-      after_stores([&] {
+      nest_.after_stores([&] {
         if (stage->is_transform()) return emit_transform(*stage);
         for_each(nest_, whole_spans({product(chain_.sheets())}), {}, [&](const Index& sheet) {
           sym::Expr group = group_ + sheet[0];

@@ -29,6 +29,10 @@ class Compilations {
 /// `f` as fused machine code. It is traced once for each list of dtypes and ranks.
 Function compile(Function f);
 
+/// What `f` is compiled to for these sizes, after one of the passes that `braze explain` names.
+std::string explain(const Function& f, const NdArrays& arguments,
+                    const std::string& after = "steps");
+
 /// Whether this thread is tracing a function. A compiled one then becomes a part of that.
 bool is_tracing();
 

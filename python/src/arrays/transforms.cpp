@@ -102,6 +102,7 @@ void define_transforms(nb::module_& module) {
       .def(
           "eval", [](const nb::args& trees) { evaluate(take_apart(trees, false).first); },
           "Computes all the arrays in these lists and dictionaries together.")
+      .def("_explain", nd::explain)
       .def("_cond", nd::cond)
       .def("_while_loop", nd::while_loop)
       .def("_value_and_grad", nd::value_and_grad)
