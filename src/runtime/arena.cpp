@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/memory.h"
+#include "base/ranges.h"
 
 namespace braze {
 
@@ -19,8 +20,7 @@ bool Arena::fit(int64_t bytes) {
   return true;
 }
 
-ArenaLayout lay_out(const std::vector<step::Plan::Tenant>& tenants,
-                    std::span<const int64_t> symbols) {
+ArenaLayout lay_out(const step::Plan& plan, std::span<const int64_t> symbols) {
   struct Slot {
     int64_t bytes = 0;
     int border = 0;  ///< The one that stays in it.
@@ -33,10 +33,12 @@ ArenaLayout lay_out(const std::vector<step::Plan::Tenant>& tenants,
   int64_t resident_bytes = 0;
   std::vector<Slot> slots;
   std::vector<std::pair<size_t, int64_t>> leases;
-  for (const auto& [operand, first_step, last_step, own_border] : tenants) {
-    const auto& [dtype, shape] = operand.type;
-    int64_t bytes =
-        round_up(count_elements(evaluate(shape, symbols)) * size_of(dtype), 2 * kCacheLine);
+  std::vector<int64_t> sizes = map(plan.types, [&](const Type& type) {
+    return round_up(count_elements(evaluate(type.shape, symbols)) * size_of(type.dtype),
+                    2 * kCacheLine);
+  });
+  for (const auto& [buffer, type, first_step, last_step, own_border] : plan.tenants) {
+    int64_t bytes = sizes[type];
     auto best_for = [&](int border) {
       auto misfit = [&](const Slot& slot) {
         bool is_free = slot.last_step < first_step && slot.border == border;
@@ -54,7 +56,7 @@ ArenaLayout lay_out(const std::vector<step::Plan::Tenant>& tenants,
     }
     *slot = {std::max(slot->bytes, bytes), border, last_step};
     leases.emplace_back(slot - slots.begin(), bytes);
-    if (border != 0) layout.residents.push_back(operand.buffer);
+    if (border != 0) layout.residents.push_back(buffer);
   }
   for (Slot& slot : slots) {
     slot.middle = layout.bytes + slot.bytes / 2;

@@ -29,7 +29,6 @@ struct ArenaLayout {
 /// Gives each tenant the free slot that is nearest its size, and puts it in the middle. Threads
 /// share out a tensor in order, so each then writes the memory that its own caches already hold.
 /// Small tenants with a border get slots for that border alone, which spares drawing it anew.
-ArenaLayout lay_out(const std::vector<step::Plan::Tenant>& tenants,
-                    std::span<const int64_t> symbols);
+ArenaLayout lay_out(const step::Plan& plan, std::span<const int64_t> symbols);
 
 }  // namespace braze

@@ -44,7 +44,8 @@ Frame::Frame(const Routine& routine)
       sizes(routine.sizes.size()) {
   for (const auto& [buffer, array] : routine.constants) pointers[buffer] = array.data();
   for (const Step& step : routine.steps) {
-    if (std::holds_alternative<step::Plan>(step)) plans.emplace_back();
+    if (const auto* plan = std::get_if<step::Plan>(&step))
+      plans.push_back({sym::Batch(part(routine.sizes, plan->first_size, plan->end_size))});
     if (const auto* extend = std::get_if<step::Extend>(&step)) is_extended[extend->input] = true;
     if (const auto* invoke = std::get_if<step::Invoke>(&step)) {
       for (const Routine& region : invoke->regions) regions.emplace_back(region);
@@ -65,7 +66,7 @@ std::vector<Array> Executor::run(const Routine& routine, Frame& frame,
   Frame::Planned* planned = frame.plans.data();
   std::span<Frame> regions = frame.regions;
   Cases execute{
-      [&](const step::Plan& step) { plan(step, routine, frame, *planned++); },
+      [&](const step::Plan& step) { plan(step, frame, *planned++); },
       [&](const step::Check& step) { step.check.enforce(symbols_, step.source); },
       [&](const step::Allocate& step) { allocate(step.operand, frame); },
       [&](const step::Extend& step) { extend(step, inputs[step.input], frame); },
@@ -137,15 +138,12 @@ void Executor::bind(const Shape& shape, const Array& array, const sym::Exprs& bi
   }
 }
 
-void Executor::plan(const step::Plan& plan, const Routine& routine, Frame& frame,
-                    Frame::Planned& planned) {
+void Executor::plan(const step::Plan& plan, Frame& frame, Frame::Planned& planned) {
   bool is_new = planned.symbols != symbols_;
   if (is_new) {
     planned.symbols.reset();
-    for (SizeId size = plan.first_size; size < plan.end_size; ++size) {
-      frame.sizes[size] = evaluate(routine.sizes[size], symbols_);
-    }
-    planned.layout = lay_out(plan.tenants, symbols_);
+    planned.sizes.evaluate(symbols_, std::span(frame.sizes).subspan(plan.first_size));
+    planned.layout = lay_out(plan, symbols_);
   }
   int64_t scratch = 0;
   for (SizeId size : plan.scratch) scratch = std::max(scratch, frame.sizes[size]);
@@ -153,9 +151,8 @@ void Executor::plan(const step::Plan& plan, const Routine& routine, Frame& frame
   is_new |= planned.arena.fit(planned.layout.bytes + frame.scratch_stride * threads_.size());
   if (is_new) {
     for (size_t i = 0; i < plan.tenants.size(); ++i) {
-      frame.pointers[plan.tenants[i].operand.buffer] =
-          planned.arena.data() + planned.layout.offsets[i];
-      frame.has_border[plan.tenants[i].operand.buffer] = false;
+      frame.pointers[plan.tenants[i].buffer] = planned.arena.data() + planned.layout.offsets[i];
+      frame.has_border[plan.tenants[i].buffer] = false;
     }
     planned.symbols = symbols_;
   } else {
@@ -180,13 +177,13 @@ void Executor::timed(const void* step, Work work, Describe describe) {
 }
 
 void Executor::launch(const step::Launch& launch, Frame& frame) {
-  if (launch.draws_border && frame.has_border[launch.buffers[0]]) return;
+  int64_t tasks = frame.sizes[launch.tasks];
+  if (tasks == 0 || (launch.draws_border && frame.has_border[launch.buffers[0]])) return;
   frame.numbers.clear();
   for (BufferId buffer : launch.buffers) {
     frame.numbers.push_back(reinterpret_cast<int64_t>(frame.pointers[buffer]));
   }
   for (SizeId size : launch.sizes) frame.numbers.push_back(frame.sizes[size]);
-  int64_t tasks = frame.sizes[launch.tasks];
   int64_t flops = frame.sizes[launch.flops];
   int64_t bytes = frame.sizes[launch.bytes];
   bool is_threaded = is_worth_threads(flops, bytes);

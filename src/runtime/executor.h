@@ -8,6 +8,7 @@
 #include "runtime/executable.h"
 #include "runtime/program.h"
 #include "runtime/recycler.h"
+#include "sym/batch.h"
 
 namespace braze {
 
@@ -15,9 +16,10 @@ namespace braze {
 struct Frame {
   /// What a `step::Plan` came to.
   struct Planned {
-    std::optional<std::vector<int64_t>> symbols;
-    ArenaLayout layout;
-    Arena arena;
+    sym::Batch sizes;
+    std::optional<std::vector<int64_t>> symbols{};
+    ArenaLayout layout{};
+    Arena arena{};
   };
 
   explicit Frame(const Routine& routine);
@@ -55,7 +57,7 @@ class Executor {
  private:
   using Clock = std::chrono::steady_clock;
 
-  void plan(const step::Plan& plan, const Routine& routine, Frame& frame, Frame::Planned& planned);
+  void plan(const step::Plan& plan, Frame& frame, Frame::Planned& planned);
   void allocate(const Operand& output, Frame& frame);
   void extend(const step::Extend& extend, const Array& past, Frame& frame);
   void launch(const step::Launch& launch, Frame& frame);

@@ -19,7 +19,8 @@ std::string describe_step(const Routine& routine, const Step& step) {
           [](const step::Plan& plan) {
             std::string text = "plan";
             for (const step::Plan::Tenant& tenant : plan.tenants) {
-              text += fmt::format("\n      {} for steps {} to {}", describe(tenant.operand),
+              text += fmt::format("\n      {} for steps {} to {}",
+                                  describe({tenant.buffer, plan.types[tenant.type]}),
                                   tenant.first_step, tenant.last_step);
             }
             return text;

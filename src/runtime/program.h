@@ -41,12 +41,14 @@ namespace step {
 /// Works out the sizes that the symbols bound so far decide, and lays out an arena for `tenants`.
 struct Plan {
   struct Tenant {
-    Operand operand;
+    BufferId buffer;
+    int type;  ///< Its position in `types`.
     int first_step, last_step;
     int border;  ///< 0, or a number that is the same for equal buffers with equal borders.
   };
 
   SizeId first_size = 0, end_size = 0;
+  std::vector<Type> types;      ///< Each comes once, since layers repeat them.
   std::vector<Tenant> tenants;  ///< In the order of their first steps.
   std::vector<SizeId> scratch;  ///< The bytes that each launch up to the next plan needs a thread.
 };

@@ -102,6 +102,21 @@ bool pays(const Chain& chain, const Target& target, int threads) {
          typical(rows) >= kTilesForThread * threads * tile_rows(chain);
 }
 
+Dim starves_threads(const Chain& chain, int threads) {
+  constexpr int64_t kFewestKeys = 256;
+  constexpr int64_t kGroupsForThread = 4;
+  std::vector<Product> products = chain.products();
+  if (products.size() < 2 || !products[0].turns_panels) return 0;
+  const Product& scores = products[0];
+  Dim starves = 1;
+  for (const Dim& positive :
+       {scores.tile.rows + 1 - scores.rows(), scores.columns() + 1 - kFewestKeys,
+        scores.groups() % threads, kGroupsForThread * threads - scores.groups()}) {
+    starves = min(starves, max(positive, 0));
+  }
+  return starves;
+}
+
 int run_length(const Dim& extent, const Target& target) {
   int longest = target.vector_registers / 4;
   for (int length = longest; length > longest / 2; --length) {

@@ -30,6 +30,10 @@ int64_t block_rows(const Chain& chain, const Target& target);
 /// Whether `chain` is quicker than its stages would be apart.
 bool pays(const Chain& chain, const Target& target, int threads);
 
+/// 1 for the sizes at which `chain` would leave threads idle, and otherwise 0. That is attention of
+/// a few queries to a long cache, whose stages can be shared out by keys and by features instead.
+Dim starves_threads(const Chain& chain, int threads);
+
 /// How many neighbours along `extent` a stencil computes at once.
 int run_length(const Dim& extent, const Target& target);
 

@@ -62,8 +62,9 @@ void plan_memory(Routine& routine, const std::vector<Type>& buffers) {
       if (lives[buffer].memory == Arena) {
         const Border& drawn = lives[buffer].border;
         int border = drawn.empty() ? 0 : 1 + position_in(borders, std::pair(operand.type, drawn));
-        std::get<step::Plan>(steps[plan])
-            .tenants.push_back({operand, i, lives[buffer].last, border});
+        auto& own = std::get<step::Plan>(steps[plan]);
+        own.tenants.push_back(
+            {buffer, position_in(own.types, operand.type), i, lives[buffer].last, border});
       }
     }
     if (std::holds_alternative<step::Plan>(routine.steps[i])) plan = steps.size();

@@ -137,6 +137,17 @@ class RoutineBuilder {
   }
 
   void launch(const Chain& chain) {
+    Dim is_apart = starves_threads(chain, options_.threads);
+    launch(chain, 1 - is_apart);
+    if (is_apart == 0) return;
+    for (const Stage* stage : chain.stages) {
+      if (chain.is_local(stage)) buffers_[stage->place.buffer].shape[0] *= is_apart;
+      launch({{stage}}, is_apart);
+    }
+  }
+
+  /// The kernel does nothing where `runs` is 0.
+  void launch(const Chain& chain, const Dim& runs) {
     KernelPlan kernel = emit_kernel(chain, partition_, options_.target, options_.threads);
     const Stage& last = *chain.stages.back();
     Dim flops;
@@ -147,9 +158,9 @@ class RoutineBuilder {
         .buffers = kernel.buffers,
         .written = map(chain.stages, [](const Stage* stage) { return stage->place.buffer; }),
         .sizes = map(kernel.sizes, [&](const Dim& size) { return size_id(size); }),
-        .tasks = size_id(kernel.tasks),
-        .flops = size_id(flops),
-        .bytes = size_id(bytes_of(chain)),
+        .tasks = size_id(kernel.tasks * runs),
+        .flops = size_id(flops * runs),
+        .bytes = size_id(bytes_of(chain) * runs),
         .can_fault = kernel.guesses_finite || !kernel.fault_sites.empty(),
         .draws_border = kernel.buffers.size() == 1 && last.owner->op == Op::Assemble &&
                         uniform_value(last.value) &&

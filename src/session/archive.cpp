@@ -80,8 +80,8 @@ void load(cereal::BinaryInputArchive& archive, Expr& x) {
 
 namespace step {
 
-BRAZE_FIELDS(Plan::Tenant, operand, first_step, last_step, border)
-BRAZE_FIELDS(Plan, first_size, end_size, tenants, scratch)
+BRAZE_FIELDS(Plan::Tenant, buffer, type, first_step, last_step, border)
+BRAZE_FIELDS(Plan, first_size, end_size, types, tenants, scratch)
 BRAZE_FIELDS(Check, check, source)
 BRAZE_FIELDS(Allocate, operand)
 BRAZE_FIELDS(Extend, operand, input, kept, room)

@@ -3,7 +3,7 @@
 
 #include "base/error.h"
 #include "base/ranges.h"
-#include "sym/expr.h"
+#include "sym/batch.h"
 
 namespace braze::sym {
 namespace {
@@ -16,10 +16,8 @@ template <class Settle>
 int64_t compute(const Expr& x, const Settle& settle) {
   auto value = [&](const Atom& atom) -> int64_t {
     if (atom.is_variable()) return settle(atom, 0);
-    int64_t a = compute(atom.a, settle);
-    int64_t b = compute(atom.b, settle);
-    if (atom.kind == Kind::Div) return settle(atom, floor_div(a, b));
-    return atom.kind == Kind::Min ? std::min(a, b) : std::max(a, b);
+    int64_t result = combine(atom.kind, compute(atom.a, settle), compute(atom.b, settle));
+    return atom.kind == Kind::Div ? settle(atom, result) : result;
   };
   auto sum = static_cast<uint64_t>(x.offset());
   for (const Term& term : x.terms()) {

@@ -100,6 +100,13 @@ def test_a_cache_that_is_fed_back_grows_in_place(dtype):
     assert (moves, decode.session.compilations) == (1, 1)
 
 
+def test_a_long_cache_gives_the_same_bits_when_threads_share_out_its_keys():
+    model, feeds = build(GQA, step(history(1, 600), 1), "dynamic", do_rotary=1, **HEADS)
+    one, three = (start(model, threads).run(None, feeds)[0] for threads in (1, 3))
+    assert_close(three, run_peer(model, feeds)[0])
+    np.testing.assert_array_equal(one, three)
+
+
 def test_an_older_cache_is_still_right():
     decode = Decoder()
     root = decode(history(1, 0), 5)
