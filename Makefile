@@ -3,7 +3,7 @@
 #   make run [MODEL=model.onnx]            the digits example, or any model on made-up inputs
 #   make test                              all the tests
 #   make lint                              formatting, clang-tidy, ruff and mypy
-#   make bench [CASES=...] [THREADS=...]   Braze beside onnxruntime and OpenVINO
+#   make bench [CASES=...] [THREADS=...]   Braze beside its peers
 
 PACKAGES := g++ cmake ninja-build lld llvm-19-dev libzstd-dev zlib1g-dev libfmt-dev libcli11-dev \
   libprotozero-dev libre2-dev libcereal-dev libxxhash-dev nlohmann-json3-dev \
@@ -36,9 +36,10 @@ test-install: build .venv/group-test
 	rm -rf build/installed
 	"$(BIN)/pip" install -q . --no-deps --no-build-isolation -C build-dir=build -t build/installed
 	cd build/installed && export PYTHONPATH=$$PWD && \
-	  "$(BIN)/python" ../../examples/digits.py && bin/braze run --sample digits.onnx
+	  "$(BIN)/python" ../../examples/digits.py && bin/braze run --sample digits.onnx && \
+	  "$(BIN)/python" ../../examples/experts.py
 
-bench: build .venv/group-bench .venv/group-test
+bench: build .venv/group-bench
 	"$(BIN)/python" -m bench $(CASES) --threads $(THREADS) --chart build/speed.svg
 ifndef CASES
 	"$(BIN)/python" -m bench.llama

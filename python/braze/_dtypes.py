@@ -11,8 +11,24 @@ from braze._arrays import array
 
 # fmt: off
 __all__ = [
-    "bfloat16", "bool_", "can_cast", "finfo", "float16", "float32", "float64", "iinfo", "int16",
-    "int32", "int64", "int8", "isdtype", "result_type", "uint16", "uint32", "uint64", "uint8",
+    "bfloat16",
+    "bool_",
+    "can_cast",
+    "finfo",
+    "float16",
+    "float32",
+    "float64",
+    "iinfo",
+    "int8",
+    "int16",
+    "int32",
+    "int64",
+    "isdtype",
+    "result_type",
+    "uint8",
+    "uint16",
+    "uint32",
+    "uint64",
 ]
 # fmt: on
 
@@ -27,11 +43,11 @@ def _dtype(like: array | DTypeLike) -> np.dtype:
 
 
 def finfo(type: array | DTypeLike) -> Any:
-    return ml_dtypes.finfo(_dtype(type))
+    return ml_dtypes.finfo(_dtype(type))  # type: ignore[no-untyped-call]
 
 
 def iinfo(type: array | DTypeLike) -> Any:
-    return ml_dtypes.iinfo(_dtype(type))
+    return ml_dtypes.iinfo(_dtype(type))  # type: ignore[no-untyped-call]
 
 
 def result_type(*arrays_and_dtypes: Any) -> np.dtype:
@@ -52,5 +68,5 @@ def isdtype(dtype: DTypeLike, kind: Any) -> bool:
     if isinstance(kind, tuple):
         return any(isdtype(dtype, one) for one in kind)
     if not isinstance(kind, str):
-        return np.dtype(dtype) == np.dtype(kind)
+        return bool(np.dtype(dtype) == np.dtype(kind))
     return np.isdtype(float32 if dtype == bfloat16 else np.dtype(dtype), kind)

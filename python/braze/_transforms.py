@@ -32,7 +32,7 @@ def explain(function: Function, *args: Any, after: str = "steps") -> str:
     """What `function` is compiled to for `args`: its kernels, or the result of another pass."""
     leaves, structure = _take_apart(args, False)
 
-    def flat(arrays: list[array]) -> list[array]:
+    def flat(arrays: Any) -> list[array]:
         return _take_apart(function(*structure.build(arrays)), False)[0]
 
     return _arrays._explain(flat, leaves, after)
@@ -63,7 +63,7 @@ class _Results:
             raise Error(f"{self.what} differ in their lists, dictionaries or constants")
         return leaves
 
-    def build(self, leaves: Sequence[array]) -> Any:
+    def build(self, leaves: Sequence[ArrayLike]) -> Any:
         assert self.structure is not None
         return self.structure.build(leaves)
 
@@ -116,7 +116,7 @@ def value_and_grad(function: Function, argnums: int | Sequence[int] = 0) -> Func
         leaves, structure = _take_apart(tuple(args[i] for i in positions), True)
         results = _Results()
 
-        def flat(arrays: list[array]) -> list[array]:
+        def flat(arrays: Any) -> list[array]:
             arguments = _replaced(args, positions, structure.build(arrays))
             return results.take(function(*arguments, **kwargs))
 
@@ -153,7 +153,7 @@ def vmap(
         ]
         results = _Results()
 
-        def flat(arrays: list[array]) -> list[array]:
+        def flat(arrays: Any) -> list[array]:
             arguments = _replaced(args, positions, structure.build(arrays))
             return results.take(function(*arguments, **kwargs))
 

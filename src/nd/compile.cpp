@@ -142,22 +142,27 @@ class Compilations::Cache {
     Handle variant = adapt(known, exact, may_widen && std::ranges::none_of(inputs, is_empty));
     if (!variant) variant = std::make_shared<Variant>(trace(f, arguments), exact);
 
-    Handle dropped;
+    for (const Handle& old : known) old->runner.trim();
     lock.lock();
-    if (variants_.size() == kMostVariants) {
-      dropped = std::move(variants_.back());
-      variants_.pop_back();
-    }
     auto is_exact = [](const Handle& other) { return other->pattern.is_exact(); };
-    variants_.insert(
-        is_exact(variant) ? variants_.begin() : std::ranges::find_if_not(variants_, is_exact),
-        variant);
+    auto first_wide = std::ranges::find_if_not(variants_, is_exact);
+    if (variants_.size() >= most_variants(*variant->traced)) {
+      bool has_exact = first_wide != variants_.begin();
+      variants_.erase(std::prev(has_exact ? first_wide : variants_.end()));
+      first_wide = std::ranges::find_if_not(variants_, is_exact);
+    }
+    variants_.insert(is_exact(variant) ? variants_.begin() : first_wide, variant);
     lock.unlock();
     return variant;
   }
 
  private:
-  static constexpr size_t kMostVariants = 64;
+  /// Each has its own copy of the constants.
+  static size_t most_variants(const Traced& traced) {
+    int64_t bytes = 1;
+    for (const Array& constant : traced.constants) bytes += constant.byte_size();
+    return std::clamp<int64_t>((int64_t{1} << 30) / bytes, 4, 64);
+  }
 
   static bool is_empty(const Array& x) { return x.size() == 0; }
 
@@ -194,7 +199,7 @@ Compilations::~Compilations() = default;
 Compilations::Results Compilations::call(const NdArrays& arguments, const Tracer& trace,
                                          void (*poll)()) {
   if (is_tracing()) return trace(arguments);
-  eval(arguments);
+  eval(arguments, poll);
   std::vector<Array> inputs = map(arguments, &NdArray::data);
   auto run = [&](const Cache::Handle& variant) -> Results {
     std::vector<Array> outputs = variant->runner.run(inputs, {.poll = poll});

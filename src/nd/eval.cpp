@@ -41,6 +41,7 @@ bool are_equal(const Graph& a, const Graph& b) {
 /// The runner of an equal graph, if that is among the most recently used.
 std::shared_ptr<Runner> runner_for(std::unique_ptr<Graph> graph) {
   constexpr size_t kMostRunners = 64;
+  constexpr size_t kRunnersWithMemory = 8;
   static auto& recent = *new std::list<std::shared_ptr<Runner>>;
   std::scoped_lock lock(step_mutex());
   auto found =
@@ -51,11 +52,12 @@ std::shared_ptr<Runner> runner_for(std::unique_ptr<Graph> graph) {
     recent.push_front(std::make_shared<Runner>(std::move(graph)));
     if (recent.size() > kMostRunners) recent.pop_back();
   }
+  if (recent.size() > kRunnersWithMemory) (*std::next(recent.begin(), kRunnersWithMemory))->trim();
   return recent.front();
 }
 
 /// Computes `arrays`, which may gain others, or lose those that are not worth storing.
-std::vector<Array> compute(NdArrays& arrays, bool keeps_held) {
+std::vector<Array> compute(NdArrays& arrays, bool keeps_held, void (*poll)() = nullptr) {
   for (const NdArray& x : arrays) {
     const std::shared_ptr<Trace>& trace = x.state()->trace;
     require(!trace || !trace->is_over,
@@ -79,7 +81,7 @@ std::vector<Array> compute(NdArrays& arrays, bool keeps_held) {
   graph->outputs = ids_of(pick(results, stored));
   graph = rewrite(*graph, [](Graph&, const Node&, NodeId) { return Tensor(); });
   return is_slight(*graph) ? evaluate(*graph, inputs, threads())
-                           : runner_for(std::move(graph))->run(inputs);
+                           : runner_for(std::move(graph))->run(inputs, {.poll = poll});
 }
 
 bool is_pending(const NdArray& x) { return !x.state()->is_computed; }
@@ -97,10 +99,10 @@ std::vector<Array> values_of(NdArrays arrays) {
 }
 
 // What a program still holds is stored too. Otherwise a loop would start from the top on each trip.
-void eval(const NdArrays& arrays) {
+void eval(const NdArrays& arrays, void (*poll)()) {
   if (std::ranges::none_of(arrays, is_pending)) return;
   NdArrays pending = filter(arrays, is_pending);
-  std::vector<Array> values = compute(pending, true);
+  std::vector<Array> values = compute(pending, true, poll);
   std::vector<std::shared_ptr<Step>> done;  // They die after the lock is released.
   std::scoped_lock lock(step_mutex());
   for (size_t i = 0; i < pending.size(); ++i) {

@@ -18,6 +18,12 @@ std::vector<Array> Runner::run(std::span<const Array> inputs, const RunOptions& 
   }
 }
 
+void Runner::trim() {
+  for (size_t i = 0; i < code_.size(); ++i) {
+    if (is_compiled_[i]) code_[i]->trim();
+  }
+}
+
 const Executable& Runner::code(bool guess_finite) {
   if (is_compiled_[guess_finite]) return *code_[guess_finite];
   std::scoped_lock compiling(compiler_mutex());

@@ -18,6 +18,9 @@ class Runner {
   const Graph& graph() const { return *graph_; }
   std::vector<Array> run(std::span<const Array> inputs, const RunOptions& options = {});
 
+  /// Gives back the memory that is kept for the next run.
+  void trim();
+
  private:
   const Executable& code(bool guess_finite);
 

@@ -24,13 +24,24 @@ Tensor codes_of(const GroupedCodes& weights) {
   require(words.dtype() == DType::U32 && words.rank() >= 2,
           "the packed weights must be matrices of u32, not {}", words.type());
   Dim count = scales.dim(-1) * group_size;
-  if (kWordBits % bits != 0) return unpack_digits(words, packing, count);
-  require_equal(words.graph(), words.dim(-1) * (kWordBits / bits), count,
-                "the weights have {} codes in a row, but the scales are for {}",
-                {words.dim(-1) * (kWordBits / bits), count});
-  Tensor shifts = cast(arange(words.graph(), kWordBits / bits) * bits, DType::U32);
-  Tensor codes = cast(unsqueeze(words, {-1}) >> shifts, DType::U8) & (packing.radix - 1);
-  return reshape(codes, join(part(words.shape(), 0, words.rank() - 1), Shape{count}));
+  Dim needed = count / kWordBits * bits;
+  require_equal(words.graph(), words.dim(-1), needed,
+                "a row has {} words, but its scales are for {}", {words.dim(-1), needed});
+  // A run of codes ends where a word does. Inside it, a code may lie across two words.
+  int64_t run = kWordBits / std::gcd(kWordBits, bits);
+  Shape shape = join(part(words.shape(), 0, words.rank() - 1), Shape{count / run, run});
+  Index at = axes_of(shape);
+  sym::Expr bit = flatten(part(at, words.rank() - 1), {count / run, run}) * bits;
+  auto word_with = [&](const sym::Expr& position) {
+    return prim::view(words, shape,
+                      join(part(at, 0, words.rank() - 1), Index{position / kWordBits}));
+  };
+  Tensor shifts =
+      cast(prim::iota(words.graph(), {run}, sym::index(0, run) * bits % kWordBits), DType::U32);
+  Tensor codes = word_with(bit) >> shifts;
+  if (kWordBits % bits != 0) codes = codes | word_with(bit + bits - 1) << (kWordBits - shifts);
+  return merge_axes(cast(codes, DType::U8) & (packing.radix - 1), words.rank() - 1,
+                    words.rank() + 1);
 }
 
 }  // namespace

@@ -42,8 +42,10 @@ Executable::Executable(Program program) : state_(new State{std::move(program)}) 
   state_->program.objects = {};
 }
 
-Executable::~Executable() {
-  for (auto& slot : state_->idle) delete slot.load();
+Executable::~Executable() { trim(); }
+
+void Executable::trim() const {
+  for (auto& slot : state_->idle) delete slot.exchange(nullptr);
 }
 
 std::vector<Array> Executable::run(std::span<const Array> inputs, ThreadPool& threads,

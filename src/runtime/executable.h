@@ -28,6 +28,9 @@ class Executable {
                          const RunOptions& options = {}, const Allocator& allocate = {},
                          const std::vector<bool>& wanted = {}) const;
 
+  /// Gives back the memory that is kept for the next run.
+  void trim() const;
+
  private:
   struct State;
   std::unique_ptr<State> state_;

@@ -29,8 +29,8 @@ def assert_like(got, wanted, tolerance=2e-5):
         assert_allclose(np.asarray(got, "f8"), wanted.astype("f8"), tolerance, tolerance)
 
 
-UNARY = """abs acos acosh asin asinh atan atanh ceil cos cosh exp expm1 floor isfinite isinf isnan log
-    log10 log1p log2 logical_not negative positive reciprocal round sign signbit sin sinh sqrt
+UNARY = """abs acos acosh asin asinh atan atanh ceil cos cosh exp expm1 floor isfinite isinf isnan
+    log log10 log1p log2 logical_not negative positive reciprocal round sign signbit sin sinh sqrt
     square tan tanh trunc"""
 BINARY = """add atan2 copysign divide equal floor_divide greater greater_equal hypot less less_equal
     logaddexp logical_and logical_or logical_xor maximum minimum multiply nextafter not_equal pow
@@ -68,25 +68,31 @@ PROGRAMS = """
     xp.argmax(x, axis=2), xp.argmin(x, axis=0, keepdims=True), xp.argmax(x, keepdims=True)
     xp.cumulative_sum(x, axis=0, include_initial=True), xp.cumulative_prod(x, axis=1), xp.cumsum(x)
     xp.diff(x, axis=0, n=2), xp.diff(x, prepend=x[..., :1]), xp.clip(x, -1, x[0]), xp.clip(x, max=0)
-    xp.sort(x, axis=0), xp.argsort(xp.round(x), axis=-1, stable=True), xp.partition(x, 1, axis=1)[:, 1]
+    xp.sort(x, axis=0), xp.argsort(xp.round(x), axis=-1, stable=True)
+    xp.partition(x, 1, axis=1)[:, 1]
     xp.searchsorted(xp.sort(xp.round(x[:, 0, 0])), xp.round(x), side="right")
     xp.searchsorted(xp.sort(xp.round(x[0, 0])), xp.round(x[1]))
-    xp.reshape(x, (-1, x.shape[2], 2)), x.reshape(x.shape[0] * 2, -1), x.T, x.mT, x.transpose(1, 0, 2)
+    xp.reshape(x, (-1, x.shape[2], 2)), x.reshape(x.shape[0] * 2, -1), x.T, x.mT
+    x.transpose(1, 0, 2)
     xp.moveaxis(x, (0, 1), (2, 0)), xp.expand_dims(x, axis=-2), xp.squeeze(x[:, :1], axis=1)
     xp.flip(x), xp.flip(x, axis=1), xp.roll(x, 3), xp.roll(x, (1, -9), axis=(0, 2))
     xp.tile(x, (2, 1, 1, 2)), xp.tile(x, (2,)), xp.repeat(x, 2, axis=2), xp.repeat(x, 3)
     xp.repeat(x, xp.arange(4), axis=1), xp.broadcast_to(x[0], (2, *x.shape))
     xp.concat([x, x[:, :2] * 2], axis=1), xp.concat([x, x], axis=None), xp.stack([x, -x], axis=-1)
     *xp.unstack(x, axis=1), *xp.split(x, 2, axis=1), *xp.split(x, [1, 2, 50], axis=2)
-    xp.pad(x, [(1, 0), (0, 0), (2, 3)]), xp.tril(x, k=1), xp.triu(x, k=-1), *xp.meshgrid(x[0, 0], x[:, 0, 0])
-    xp.take(x, xp.asarray([[-1, 0]]), axis=2), xp.take_along_axis(x, xp.argsort(x[:1], axis=1), axis=1)
+    xp.pad(x, [(1, 0), (0, 0), (2, 3)]), xp.tril(x, k=1), xp.triu(x, k=-1)
+    *xp.meshgrid(x[0, 0], x[:, 0, 0])
+    xp.take(x, xp.asarray([[-1, 0]]), axis=2)
+    xp.take_along_axis(x, xp.argsort(x[:1], axis=1), axis=1)
     *xp.nonzero(x > 0), x[x > 0], x[:, x[0, :, 0] > 0], *xp.unique_all(xp.abs(xp.round(x)))
     x[1:, ::-2, None, -1], x[..., x.shape[2] // 2 :], x[[0, 1], :, [2, 0]], x[:, [[0], [3]], 1]
     x @ x.mT, x[0, 0] @ x[1].T, xp.vecdot(x, x[0]), xp.tensordot(x, x, axes=([0, 2], [0, 2]))
-    xp.einsum("abc,adc->bd", x, x), xp.where(x > 0, x, 0), x**2, 2**x, x / x.shape[0], x * x.size**-0.5
+    xp.einsum("abc,adc->bd", x, x), xp.where(x > 0, x, 0), x**2, 2**x, x / x.shape[0]
+    x * x.size**-0.5
     xp.arange(x.shape[0]), xp.arange(x.shape[2], 0, -2), xp.eye(x.shape[0], 3, k=1, dtype=xp.int32)
     xp.linspace(0, 1, x.shape[0], dtype=xp.float32), xp.arange(0.5, 3, 0.25, dtype=xp.float32)
-    xp.zeros_like(x), xp.ones(x.shape[:1], dtype=xp.int8), xp.full_like(x, 3), xp.astype(x * 9, xp.int16)
+    xp.zeros_like(x), xp.ones(x.shape[:1], dtype=xp.int8), xp.full_like(x, 3)
+    xp.astype(x * 9, xp.int16)
 """
 
 
@@ -137,9 +143,10 @@ def test_subscripts_read_and_write_as_in_numpy(data):
 @pytest.mark.parametrize(
     ("a", "b", "wanted"),
     [
-        (bz.int8, bz.uint8, bz.int16), (bz.uint32, bz.int8, bz.int64), (bz.uint8, bz.uint32, bz.uint32),
-        (bz.float16, bz.bfloat16, bz.float32), (bz.int64, bz.float16, bz.float16), (bz.bool, bz.int8, bz.int8),
-        (bz.bfloat16, 1.5, bz.bfloat16), (bz.uint8, 3, bz.uint8), (bz.int32, 1.5, bz.float32), (bz.bool, 1, bz.int64),
+        (bz.int8, bz.uint8, bz.int16), (bz.uint32, bz.int8, bz.int64), (bz.bool, bz.int8, bz.int8),
+        (bz.float16, bz.bfloat16, bz.float32), (bz.int64, bz.float16, bz.float16),
+        (bz.bfloat16, 1.5, bz.bfloat16), (bz.uint8, 3, bz.uint8), (bz.int32, 1.5, bz.float32),
+        (bz.uint8, bz.uint32, bz.uint32), (bz.bool, 1, bz.int64),
     ],
 )  # fmt: skip
 def test_promotion(a, b, wanted):
@@ -175,6 +182,13 @@ def test_functions_that_numpy_spells_otherwise():
     written = x.copy()
     np.put_along_axis(written, at, 7, 1)
     assert_like(bz.put_along_axis(x, at, 7), written)
+
+
+@pytest.mark.parametrize("dtype", ["f4", "f8", "i1", "i8", "u8"])
+def test_long_sorts_are_stable(dtype):
+    x = np.concatenate([normal(2, 3000) * 50, np.tile([0, -0.0, 1e15], (2, 5))], 1)
+    x = x.astype(dtype if dtype[0] == "f" else "i8").astype(dtype)
+    assert_like(bz.argsort(x), np.argsort(x, stable=True))
 
 
 def test_slices_with_starts_that_are_data():

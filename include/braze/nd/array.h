@@ -55,8 +55,8 @@ class NdArray {
 using NdArrays = std::vector<NdArray>;
 using Function = std::function<NdArrays(const NdArrays&)>;
 
-/// Computes `arrays` together, which is quicker than one by one.
-void eval(const NdArrays& arrays);
+/// Computes `arrays` together, which is quicker than one by one. `poll` is as in `RunOptions`.
+void eval(const NdArrays& arrays, void (*poll)() = nullptr);
 
 /// A whole number that may differ from one call of a compiled function to the next.
 class Size {

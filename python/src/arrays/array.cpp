@@ -192,8 +192,8 @@ void define_array(nb::module_& module) {
             return x;
           },
           "device"_a, "stream"_a = nb::none())
-      .def("item", [](Self x) { return to_numpy(x).attr("item")(); })
-      .def("tolist", [](Self x) { return to_numpy(x).attr("tolist")(); })
+      .def("item", [](Self x) { return nb::borrow<nb::any>(to_numpy(x).attr("item")()); })
+      .def("tolist", [](Self x) { return nb::borrow<nb::any>(to_numpy(x).attr("tolist")()); })
       .def("__bool__", [](Self x) { return static_cast<bool>(nb::bool_(to_numpy(x))); })
       .def("__int__", [](Self x) { return nb::int_(to_numpy(x).attr("item")()); })
       .def("__float__", [](Self x) { return nb::float_(to_numpy(x).attr("item")()); })
@@ -203,7 +203,10 @@ void define_array(nb::module_& module) {
              if (x.rank() == 0) throw nb::type_error("a scalar has no length");
              return x.dim(0).read();
            })
-      .def("__iter__", [](Self x) { return nb::iter(nb::cast(nd::unstack(x))); })
+      .def("__iter__",
+           [](Self x) {
+             return nb::typed<nb::iterator, NdArray>(nb::iter(nb::cast(nd::unstack(x))));
+           })
       .def("__repr__", to_text)
       .def("__format__",
            [](Self x, const nb::str& spec) {
@@ -225,7 +228,9 @@ void define_array(nb::module_& module) {
             return nb::module_::import_("numpy").attr("asarray")(to_numpy(x), dtype,
                                                                  "copy"_a = copy);
           },
-          "dtype"_a = nb::none(), "copy"_a = nb::none())
+          "dtype"_a = nb::none(), "copy"_a = nb::none(),
+          nb::sig(
+              "def __array__(self, dtype: object = None, copy: object = None) -> numpy.ndarray"))
       .def("__dlpack__", to_dlpack)
       .def("__dlpack_device__", [](Self) { return std::pair<int, int>(nb::device::cpu::value, 0); })
       .def(

@@ -94,7 +94,7 @@ nb::object from_dtype(const DType& dtype) { return nb::borrow(describe(dtype)); 
 
 void evaluate(const NdArrays& arrays) {
   WithoutGil others_may_run;
-  nd::eval(arrays);
+  nd::eval(arrays, check_signals);
 }
 
 }  // namespace braze::python

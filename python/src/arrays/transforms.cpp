@@ -94,8 +94,8 @@ class Compiled {
 
 void define_transforms(nb::module_& module) {
   nb::class_<Structure>(module, "_Structure")
-      .def("build",
-           [](const Structure& self, const NdArrays& leaves) { return self.build(leaves); })
+      .def("build", [](const Structure& self,
+                       const NdArrays& leaves) { return nb::borrow<nb::any>(self.build(leaves)); })
       .def("matches", &Structure::operator==);
   nb::class_<Compiled>(module, "_Compiled").def(nb::init<>()).def("call", &Compiled::operator());
   module.def("_take_apart", take_apart, "tree"_a.none(), "takes_numbers"_a)

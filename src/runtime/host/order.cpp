@@ -1,5 +1,6 @@
 // Selection, sorting and searching, all on integer keys.
 #include <algorithm>
+#include <array>
 #include <numeric>
 
 #include "runtime/host/functions.h"
@@ -66,6 +67,25 @@ void find_smallest(std::span<const int64_t> keys, std::span<int64_t> positions) 
   std::ranges::transform(kept, positions.begin(), [](auto pair) { return pair.second; });
 }
 
+/// Sorts all the keys, byte by byte from the lowest, which is quickest for many.
+void find_many_smallest(std::span<const int64_t> keys, std::span<int64_t> positions) {
+  constexpr int kDigits = 256;
+  auto [least, most] = std::ranges::minmax(keys);
+  std::vector<std::pair<uint64_t, int64_t>> sorted(keys.size());
+  std::vector next = sorted;
+  for (int64_t i = 0; i < std::ssize(keys); ++i)
+    sorted[i] = {static_cast<uint64_t>(keys[i]) - least, i};
+  for (int shift = 0; shift < 64 && (static_cast<uint64_t>(most) - least) >> shift != 0;
+       shift += 8) {
+    std::array<int64_t, kDigits> starts{};
+    for (const auto& entry : sorted) ++starts[(entry.first >> shift) % kDigits];
+    std::exclusive_scan(starts.begin(), starts.end(), starts.begin(), int64_t{0});
+    for (const auto& entry : sorted) next[starts[(entry.first >> shift) % kDigits]++] = entry;
+    sorted.swap(next);
+  }
+  for (size_t i = 0; i < positions.size(); ++i) positions[i] = sorted[i].second;
+}
+
 }  // namespace
 
 Results smallest(Inputs inputs, ThreadPool& threads) {
@@ -77,7 +97,10 @@ Results smallest(Inputs inputs, ThreadPool& threads) {
   Rows keys(inputs[0]);
   Rows positions(result);
   constexpr int64_t kFew = 16;
-  auto find = shape.back() <= kFew ? find_few_smallest : find_smallest;
+  bool wants_many = shape.back() >= std::max(4 * kFew, width / 8);
+  auto find = shape.back() <= kFew ? find_few_smallest
+              : wants_many         ? find_many_smallest
+                                   : find_smallest;
   for_ranges(threads, result.size() / shape.back(), width + 32 * shape.back(),
              [&](int64_t begin, int64_t end) {
                for (int64_t row = begin; row < end; ++row) find(keys[row], positions[row]);
