@@ -211,7 +211,7 @@ class ProductMaker {
 
 std::optional<int> column_axis_of(Tensor a, Tensor b, int rank, const Target& target) {
   std::optional<int> best;
-  int64_t longest = std::max(target.lanes(b.dtype()) / 4, 2);
+  int64_t longest = std::max(target.lanes(is_half(b.dtype()) ? DType::F32 : b.dtype()) / 4, 2);
   for (int axis = 0; axis < rank; ++axis) {
     if (varies_along(a, axis) || !varies_along(b, axis)) continue;
     if (int64_t length = estimate(b.shape()[axis]); length >= longest) {

@@ -364,3 +364,10 @@ def test_halves_are_rounded_by_a_cast_and_not_between_operators():
     direct, cast = session(graph, big=np.array(2048, np.float16)).run(None, {"x": x})
     assert direct.tolist() == [0.25, 1.5]
     assert cast.tolist() == [0, 2]
+
+
+@pytest.mark.parametrize("columns", [2, 3, 6])
+def test_weights_that_fit_in_halves_may_have_few_columns(columns):
+    x, w = small_integers(9, 5000), small_integers(5000, columns)
+    (y,) = session("(float[n, 5000] x) => (y) { y = MatMul(x, w) }", w=w).run(None, {"x": x})
+    assert_array_equal(y, x @ w)
