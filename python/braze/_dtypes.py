@@ -1,5 +1,6 @@
 """The dtypes of arrays, which are NumPy's, and the array API standard's questions about them."""
 
+from types import SimpleNamespace
 from typing import Any
 
 import ml_dtypes
@@ -43,7 +44,11 @@ def _dtype(like: array | DTypeLike) -> np.dtype:
 
 
 def finfo(type: array | DTypeLike) -> Any:
-    return ml_dtypes.finfo(_dtype(type))  # type: ignore[no-untyped-call]
+    info = ml_dtypes.finfo(_dtype(type))  # type: ignore[no-untyped-call]
+    numbers = {
+        name: float(getattr(info, name)) for name in ["eps", "max", "min", "smallest_normal"]
+    }
+    return SimpleNamespace(bits=info.bits, dtype=_dtype(type), **numbers)
 
 
 def iinfo(type: array | DTypeLike) -> Any:
@@ -51,7 +56,7 @@ def iinfo(type: array | DTypeLike) -> Any:
 
 
 def result_type(*arrays_and_dtypes: Any) -> np.dtype:
-    values = array | np.ndarray | int | float
+    values = array | _arrays.Size | np.ndarray | int | float
     return _arrays._result_type(
         [x if isinstance(x, values) else np.zeros((), x) for x in arrays_and_dtypes]
     )

@@ -1,9 +1,9 @@
 """The functions whose signatures in the array API standard are not those that they have in C++."""
 
 import math
+import operator
 import os
 from collections.abc import Callable, Mapping, Sequence
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,7 +18,7 @@ __all__ = [
     "arange", "asarray", "astype", "broadcast_arrays", "cumulative_prod", "cumulative_sum",
     "custom", "diff", "einsum", "empty", "empty_like", "eye", "from_dlpack", "full", "full_like",
     "linspace", "load", "meshgrid", "nonzero", "ones", "ones_like", "prod", "save", "searchsorted",
-    "std", "sum", "tensordot", "unique_all", "unique_counts", "unique_inverse", "unique_values",
+    "sum", "tensordot", "unique_all", "unique_counts", "unique_inverse", "unique_values",
     "zeros", "zeros_like",
 ]
 # fmt: on
@@ -39,7 +39,9 @@ def _or(dtype: Type, default: DTypeLike) -> DTypeLike:
 
 def asarray(obj: Any, dtype: Type = None, device: Device = None, copy: bool | None = None) -> array:
     """Elements that are not Braze's are always copied, since an array is computed later."""
-    if copy is False and not (isinstance(obj, array) and _or(dtype, obj.dtype) == obj.dtype):
+    if not copy and isinstance(obj, array) and _or(dtype, obj.dtype) == obj.dtype:
+        return _on(device, obj)
+    if copy is False:
         raise ValueError("this needs a copy")
     return _on(device, array(obj, dtype))
 
@@ -53,7 +55,7 @@ def astype(x: ArrayLike, dtype: DTypeLike, copy: bool = True, device: Device = N
 
 
 def full(shape: Shape, fill_value: ArrayLike, dtype: Type = None, device: Device = None) -> array:
-    return _on(device, a._full(shape, fill_value, dtype))
+    return _on(device, a._full(shape, asarray(fill_value, dtype)))
 
 
 def zeros(shape: Shape, dtype: Type = None, device: Device = None) -> array:
@@ -67,11 +69,18 @@ def ones(shape: Shape, dtype: Type = None, device: Device = None) -> array:
 def full_like(
     x: ArrayLike, fill_value: ArrayLike, dtype: Type = None, device: Device = None
 ) -> array:
-    x = array(x)
+    x = asarray(x)
     return full(x.shape, fill_value, _or(dtype, x.dtype), device)
 
 
-zeros_like, ones_like = partial(full_like, fill_value=0), partial(full_like, fill_value=1)
+def zeros_like(x: ArrayLike, dtype: Type = None, device: Device = None) -> array:
+    return full_like(x, 0, dtype, device)
+
+
+def ones_like(x: ArrayLike, dtype: Type = None, device: Device = None) -> array:
+    return full_like(x, 1, dtype, device)
+
+
 empty, empty_like = zeros, zeros_like
 
 
@@ -81,7 +90,7 @@ def arange(
     if stop is None:
         start, stop = 0, start
     if step == 0 or not any(isinstance(x, float | np.floating) for x in (start, stop, step)):
-        return _on(device, a._arange(start, stop, int(step), _or(dtype, np.int64)))
+        return _on(device, a._arange(start, stop, operator.index(step), _or(dtype, np.int64)))
     steps = a._arange(0, math.ceil((stop - start) / step), 1, np.float64)
     return asarray(start + steps * step, _or(dtype, np.float32), device)
 
@@ -121,7 +130,7 @@ def meshgrid(*arrays: ArrayLike, indexing: str = "xy") -> list[array]:
 
 def _totals(fold: Callable[..., array]) -> Callable[..., array]:
     def total(x: ArrayLike, axis: Axes = None, keepdims: bool = False, dtype: Type = None) -> array:
-        return array(fold(array(x, dtype), axis, keepdims), dtype)
+        return asarray(fold(asarray(x, dtype), axis, keepdims), dtype)
 
     return total
 
@@ -130,10 +139,10 @@ def _running(fold: Callable[..., array], identity: int) -> Callable[..., array]:
     def running(
         x: ArrayLike, axis: int | None = None, dtype: Type = None, include_initial: bool = False
     ) -> array:
-        x = array(x, dtype)
+        x = asarray(x, dtype)
         if axis is None and x.ndim > 1:
             raise Error(f"an array of {x.ndim} axes needs an axis")
-        x = array(fold(x, axis), dtype)
+        x = asarray(fold(x, axis), dtype)
         if not include_initial:
             return x
         return a.pad(x, [(int(i == (axis or 0) % x.ndim), 0) for i in range(x.ndim)], identity)
@@ -145,10 +154,6 @@ sum, prod = _totals(a.sum), _totals(a.prod)
 cumulative_sum, cumulative_prod = _running(a.cumsum, 0), _running(a.cumprod, 1)
 
 
-def std(x: ArrayLike, axis: Axes = None, keepdims: bool = False, correction: float = 0) -> array:
-    return a.sqrt(a.var(x, axis, keepdims, correction))
-
-
 def diff(
     x: ArrayLike,
     axis: int = -1,
@@ -156,7 +161,11 @@ def diff(
     prepend: ArrayLike | None = None,
     append: ArrayLike | None = None,
 ) -> array:
-    return a._diff(a.concat([y for y in (prepend, x, append) if y is not None], axis), axis, n)
+    first = a.take(x, np.zeros(1, int), axis) if np.isscalar(prepend) or np.isscalar(append) else x
+    parts = [
+        full_like(first, y) if np.isscalar(y) else y for y in (prepend, x, append) if y is not None
+    ]
+    return a._diff(a.concat(parts, axis), axis, n)
 
 
 def nonzero(x: ArrayLike) -> tuple[array, ...]:
@@ -205,7 +214,7 @@ def unique_values(x: ArrayLike) -> array:
 
 
 def tensordot(x1: ArrayLike, x2: ArrayLike, axes: int | Sequence[Sequence[int]] = 2) -> array:
-    first, second = (range(-axes, 0), range(axes)) if isinstance(axes, int) else axes
+    first, second = axes if isinstance(axes, Sequence) else (range(-axes, 0), range(axes))
     return a._tensordot(x1, x2, list(first), list(second))
 
 
@@ -230,4 +239,4 @@ def save(
     metadata: Mapping[str, str] | None = None,
 ) -> None:
     """Writes a safetensors file."""
-    a._save(path, {name: array(x) for name, x in arrays.items()}, dict(metadata or {}))
+    a._save(path, {name: asarray(x) for name, x in arrays.items()}, dict(metadata or {}))

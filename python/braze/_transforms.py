@@ -95,6 +95,14 @@ def while_loop(
     )
 
 
+def _only_arrays(tree: Any, takes_numbers: bool, job: str) -> tuple[list[array], _Structure]:
+    leaves, structure = _take_apart(tree, takes_numbers)
+    for constant in structure.constants():
+        if constant is not None:
+            raise Error(f"cannot {job} a {type(constant).__name__}: use lists and dictionaries")
+    return leaves, structure
+
+
 def _replaced(args: Sequence[Any], positions: Sequence[int], values: Sequence[Any]) -> list[Any]:
     result = list(args)
     for position, value in zip(positions, values, strict=True):
@@ -107,22 +115,26 @@ def value_and_grad(function: Function, argnums: int | Sequence[int] = 0) -> Func
 
     The result is a scalar, or a tuple that starts with one.
     """
-    positions = [argnums] if isinstance(argnums, int) else list(argnums)
+    positions = list(argnums) if isinstance(argnums, Sequence) else [argnums]
 
     @functools.wraps(function)
     def both(*args: Any, **kwargs: Any) -> Any:
-        if not all(-len(args) <= i < len(args) for i in positions):
-            raise Error(f"argnums is {argnums}, but the call has {len(args)} arguments")
-        leaves, structure = _take_apart(tuple(args[i] for i in positions), True)
+        if len({i % len(args) for i in positions if -len(args) <= i < len(args)}) != len(positions):
+            raise Error(f"argnums must name different ones of {len(args)} arguments, not {argnums}")
+        leaves, structure = _only_arrays(tuple(args[i] for i in positions), True, "differentiate")
         results = _Results()
 
         def flat(arrays: Any) -> list[array]:
             arguments = _replaced(args, positions, structure.build(arrays))
-            return results.take(function(*arguments, **kwargs))
+            result = function(*arguments, **kwargs)
+            first = result[0] if isinstance(result, tuple | list) and result else result
+            if first is None or isinstance(first, tuple | list | dict):
+                raise Error("the function to differentiate must give a scalar, or start with one")
+            return results.take(result)
 
         values, flat_gradients = _arrays._value_and_grad(flat, leaves)
         gradients = structure.build(flat_gradients)
-        return results.build(values), gradients[0] if isinstance(argnums, int) else gradients
+        return results.build(values), gradients if isinstance(argnums, Sequence) else gradients[0]
 
     return both
 
@@ -134,7 +146,7 @@ def grad(function: Function, argnums: int | Sequence[int] = 0) -> Function:
 
 
 def vmap(
-    function: Function, in_axes: int | Sequence[int | None] = 0, out_axes: int = 0
+    function: Function, in_axes: int | Sequence[int | None] = 0, out_axes: int | Sequence[int] = 0
 ) -> Function:
     """`function` of each slice along `in_axes`, which has one for each argument or one for all.
 
@@ -143,11 +155,11 @@ def vmap(
 
     @functools.wraps(function)
     def mapped(*args: Any, **kwargs: Any) -> Any:
-        axes = [in_axes] * len(args) if isinstance(in_axes, int) else in_axes
+        axes = in_axes if isinstance(in_axes, Sequence) else [in_axes] * len(args)
         if len(axes) != len(args):
             raise Error(f"in_axes has {len(axes)} axes, but the call has {len(args)} arguments")
         positions = [i for i, axis in enumerate(axes) if axis is not None]
-        _, structure = _take_apart([args[i] for i in positions], False)
+        _, structure = _only_arrays([args[i] for i in positions], False, "map over")
         leaves = [
             moveaxis(x, axes[i] or 0, 0) for i in positions for x in _take_apart(args[i], False)[0]
         ]
@@ -157,6 +169,10 @@ def vmap(
             arguments = _replaced(args, positions, structure.build(arrays))
             return results.take(function(*arguments, **kwargs))
 
-        return results.build([moveaxis(x, 0, out_axes) for x in _arrays._vmap(flat, leaves)])
+        stacked = _arrays._vmap(flat, leaves)
+        ends = out_axes if isinstance(out_axes, Sequence) else [out_axes] * len(stacked)
+        if len(ends) != len(stacked):
+            raise Error(f"out_axes has {len(ends)} axes, but there are {len(stacked)} results")
+        return results.build([moveaxis(x, 0, end) for x, end in zip(stacked, ends, strict=True)])
 
     return mapped

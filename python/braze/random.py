@@ -1,5 +1,6 @@
 """Random arrays, which are a function of a key. With no key, each call draws anew."""
 
+import operator
 from collections.abc import Sequence
 
 import numpy as np
@@ -13,7 +14,7 @@ Key = ArrayLike | None
 
 
 def key(seed: int) -> array:
-    return a._key(seed % 2**64)
+    return a._key(operator.index(seed) % 2**64)
 
 
 def split(key: ArrayLike, num: int = 2) -> array:

@@ -1,9 +1,12 @@
 #include "nd/batching.h"
 
+#include <map>
+
 #include "base/ranges.h"
 #include "graph/scope.h"
 #include "ops/ops.h"
 #include "ops/recurrence.h"
+#include "passes/rewrite.h"
 
 namespace braze::nd {
 namespace {
@@ -53,6 +56,29 @@ class Batcher {
   Dim size_;
 };
 
+/// Whether running `branch` when it is not chosen can do no harm.
+bool cannot_fail(const std::shared_ptr<const Graph>& branch) {
+  return std::ranges::all_of(interval(0, branch->size()),
+                             [&](NodeId id) { return (*branch)[id].op < Op::Gather; });
+}
+
+/// `region`, in which an If of such branches runs them both and selects.
+std::unique_ptr<Graph> with_selects(const Graph& region) {
+  std::map<NodeId, Tensors> results;
+  return rewrite(region, [&](Graph& graph, const Node& node, NodeId old) -> Tensor {
+    if (node.op == Op::Result && results.contains(region[old].inputs[0]))
+      return results[region[old].inputs[0]][node.number];
+    if (node.op != Op::If || !node.binds.empty() || !std::ranges::all_of(node.regions, cannot_fail))
+      return {};
+    Tensors inputs = map(node.inputs, [&](NodeId id) { return Tensor(&graph, id); });
+    Tensors chosen = inline_region(graph, *node.regions[0], part(inputs, 1));
+    Tensors others = inline_region(graph, *node.regions[1], part(inputs, 1));
+    for (size_t i = 0; i < chosen.size(); ++i)
+      results[old].push_back(ops::where(inputs[0], chosen[i], others[i]));
+    return inputs[0];  // Any tensor will do, since only its results are read.
+  });
+}
+
 Tensors slice_by_slice(const Graph& region, const Tensors& mapped, const Tensors& fixed) {
   return ops::recur({}, mapped, fixed, [&](const ops::Moment& now) {
     return inline_region(now.slices[0].graph(), region, join(now.slices, now.fixed));
@@ -61,7 +87,9 @@ Tensors slice_by_slice(const Graph& region, const Tensors& mapped, const Tensors
 
 }  // namespace
 
-Tensors map_region(const Graph& region, const Tensors& mapped, const Tensors& fixed) {
+Tensors map_region(const Graph& source, const Tensors& mapped, const Tensors& fixed) {
+  std::unique_ptr<Graph> selecting = rewrite_regions(source, with_selects);
+  const Graph& region = *selecting;
   std::vector<bool> live = live_nodes(region);
   std::vector<NodeId> nodes =
       filter(interval(0, region.size()), [&](NodeId id) { return live[id]; });

@@ -109,7 +109,7 @@ std::shared_ptr<const Traced> trace(const Compilations::Tracer& f, const NdArray
     note = results.note;
     return results.arrays;
   };
-  auto [tape, captured] = record(noting, arguments, true);
+  auto [tape, captured] = record(noting, arguments, TraceKind::Compiled);
   std::set<std::shared_ptr<NdArray::State>> given;
   for (const NdArray& x : arguments) given.insert(x.state());
   for (const NdArray& x : captured) {
@@ -169,10 +169,9 @@ class Compilations::Cache {
   /// A variant from one of the `known` ones' traces, if the guards of any allow the `exact` sizes.
   static Handle adapt(const std::vector<Handle>& known, const Pattern& exact, bool may_widen) {
     std::vector<const Traced*> refused;
+    auto is_exact = [](const Handle& v) { return v->pattern.is_exact(); };
     // The widest pattern of each trace comes first.
-    std::vector<Handle> ordered = known;
-    std::ranges::stable_partition(ordered, [](const Handle& v) { return !v->pattern.is_exact(); });
-    for (const Handle& old : ordered) {
+    for (const Handle& old : join(filter(known, std::not_fn(is_exact)), filter(known, is_exact))) {
       if (!old->pattern.has_outline_of(exact) || contains(refused, old->traced.get())) continue;
       Handle variant;
       try {

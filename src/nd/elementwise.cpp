@@ -8,9 +8,11 @@ namespace braze::nd {
 namespace {
 
 // Those for arrays would hide them.
+// NOLINTBEGIN(misc-unused-using-decls): it does not see the uses of operators.
 using ops::operator+, ops::operator-, ops::operator*, ops::operator/, ops::operator~;
 using ops::operator&, ops::operator|, ops::operator^, ops::operator<<, ops::operator>>;
 using ops::operator<, ops::operator<=, ops::operator>, ops::operator>=;
+// NOLINTEND(misc-unused-using-decls)
 
 // What operands are converted to.
 DType common(const NdArrays& arrays) { return result_type(arrays); }
@@ -121,10 +123,10 @@ NdArray pow(const NdArray& x1, const NdArray& x2) {
   if (!x2.state()->is_weak || !x2.state()->is_computed)
     return calculate(dtype, {x1, x2}, [](const Operands& in) { return ops::pow(in[0], in[1]); });
   // A number is a literal even outside `compile`, so that a square is exact.
-  double exponent = Scalar::at(x2.data(), 0).to_real();
+  Scalar exponent = Scalar::at(x2.data(), 0);
   return calculate(dtype, {x1}, [=](const Operands& in) {
-    return ops::pow(in[0],
-                    ops::scalar(in.graph, is_float(dtype) ? in[0].dtype() : DType::I64, exponent));
+    Tensor literal = prim::scalar(in.graph, exponent);
+    return ops::pow(in[0], is_float(dtype) ? ops::cast(literal, in[0].dtype()) : literal);
   });
 }
 
@@ -152,7 +154,9 @@ NdArray where(const NdArray& condition, const NdArray& x1, const NdArray& x2) {
 NdArray clip(const NdArray& x, const std::optional<NdArray>& min,
              const std::optional<NdArray>& max) {
   NdArray raised = min ? maximum(x, *min) : x;
-  return max ? minimum(raised, *max) : raised;
+  NdArray result = max ? minimum(raised, *max) : raised;
+  DType own = result_type({x});
+  return is_float(own) == is_float(result.dtype()) ? converted(result, own) : result;
 }
 
 }  // namespace braze::nd

@@ -43,7 +43,7 @@ Tensor through_map(ScalarOp op, int i, const Tensors& x, Tensor y, Tensor g) {
     case Add: return g;
     case Sub: return i == 0 ? g : -g;
     case Mul: return g * x[1 - i];
-    case Div: return chain(g, i == 0 ? 1 / x[1] : -y / x[1]);
+    case Div: return chain(i == 0 ? g : chain(g, -y), 1 / x[1]);
     case Rem: return i == 0 ? g : g * round((y - x[0]) / x[1]);
     case Pow:
       return chain(g, i == 0 ? where(equal(x[1], 0), 0, x[1] * pow(x[0], x[1] - 1))
@@ -177,7 +177,8 @@ class Pullback {
   /// The branch that ran is run again, and then backward.
   void pass_through_host(NodeId id) {
     const Node& node = region_[id];
-    require(node.op != Op::While, "a while loop has no gradient");
+    require(node.op != Op::While,
+            "a while loop has no gradient, nor has a vmap that runs slice by slice");
     require(node.op == Op::If, "the operator {} has no gradient", node.name);
     std::vector<NodeId> inputs = part(node.inputs, 1);
     int count = static_cast<int>(inputs.size());

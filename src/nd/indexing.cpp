@@ -9,7 +9,7 @@
 namespace braze::nd {
 namespace {
 
-using ops::operator+, ops::operator<, ops::operator>=;
+using ops::operator+, ops::operator<, ops::operator>=;  // NOLINT(misc-unused-using-decls)
 
 /// Subscripts, taken apart into what a step takes and what its formula may hold.
 class Selector {
@@ -76,6 +76,12 @@ class Selector {
   Sizes sizes_;
 };
 
+/// The mask that is all of `subscripts`, or null.
+const NdArray* only_mask(const Subscripts& subscripts) {
+  const auto* mask = subscripts.size() == 1 ? std::get_if<NdArray>(subscripts.data()) : nullptr;
+  return mask && mask->dtype() == DType::Bool ? mask : nullptr;
+}
+
 NdArray update(const NdArray& x, const Subscripts& subscripts, const NdArray& values,
                ops::Combine combine) {
   return Selector(x, subscripts)
@@ -115,14 +121,18 @@ Tensors block_at(Tensor x, const Shape& shape, Tensor starts, const std::vector<
 }  // namespace
 
 NdArray index(const NdArray& x, const Subscripts& subscripts) {
+  if (const NdArray* mask = only_mask(subscripts); mask && mask->rank() == 0)
+    return index(expand_dims(x), {flatten(*mask)});
   return Selector(x, subscripts).apply({x}, [](const Operands& in, const ops::Selection& at) {
     return ops::read_selected(in[0], at);
   });
 }
 
 NdArray assign(const NdArray& x, const Subscripts& subscripts, const NdArray& values) {
-  const auto* mask = subscripts.size() == 1 ? std::get_if<NdArray>(subscripts.data()) : nullptr;
-  if (!mask || mask->dtype() != DType::Bool || mask->rank() != x.rank() || values.rank() > 0)
+  const NdArray* mask = only_mask(subscripts);
+  if (mask && mask->rank() == 0 && x.rank() > 0)
+    return squeeze(assign(expand_dims(x), {flatten(*mask)}, values), 0);
+  if (!mask || mask->rank() != x.rank() || values.rank() > 0)
     return update(x, subscripts, values, ops::Combine::Replace);
   return apply({*mask, converted(values, x.dtype()), x}, {}, [](const Operands& in) {
     return ops::where(ops::with_shape(in[0], in[2].shape(), "the mask and the array"), in[1],

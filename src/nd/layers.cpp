@@ -95,6 +95,7 @@ NdArray rope(const NdArray& x, int64_t dims, bool traditional, double base, doub
           "{} axes of offsets do not fit {} axes", offset.rank(), x.rank());
   return apply({converted(x, float_type({x})), offset}, {}, [=](const Operands& in) {
     Tensor y = widen(in[0]);
+    require_at_most(in.graph, dims, y.dim(-1), "cannot turn {} of {} features", {dims, y.dim(-1)});
     auto count = [&](const Dim& size) { return cast(arange(in.graph, size), y.dtype()); };
     Tensor places = along(cast(in[1], y.dtype()), 0, y.rank()) + unsqueeze(count(y.dim(-2)), {1});
     Tensor angles =

@@ -22,8 +22,9 @@ DType promote(DType a, DType b) {
 
 void check_range(const NdArray& x, DType dtype) {
   const NdArray::State& state = *x.state();
-  if (!state.is_weak || !state.is_computed || !is_integer(x.dtype()) || !is_integer(dtype)) return;
-  Scalar number = Scalar::at(state.data, 0);
+  if (!state.is_weak || !is_integer(x.dtype()) || !is_integer(dtype)) return;
+  if (!state.is_computed && !state.example) return;
+  Scalar number = state.example ? Scalar::integer(I64, *state.example) : Scalar::at(state.data, 0);
   Scalar held = Scalar::integer(dtype, number.to_integer());
   require(held.to_real() == number.to_real(), "{} does not fit in {}", number, dtype);
 }

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "nd/step.h"
+#include "ops/convert.h"
 #include "ops/expect.h"
 #include "ops/floats.h"
 #include "ops/ordering.h"
@@ -20,7 +21,11 @@ NdArray given_or_new(const Key& key) {
     return *key;
   }
   NdArray fresh = apply({}, {}, [](const Operands& in) { return random_key(in.graph, {}); });
-  fresh.state()->trace = current_trace();
+  // It is drawn outside a branch, so that the gradient, which runs that again, has the same key.
+  std::shared_ptr<Trace> trace = current_trace();
+  for (; trace && trace->kind == TraceKind::Part; trace = trace->outer)
+    fresh.state()->step->serial = trace->serial;
+  fresh.state()->trace = trace;
   if (!fresh.is_traced()) eval({fresh});
   return fresh;
 }
@@ -80,13 +85,16 @@ NdArray uniform(const NdArray& low, const NdArray& high, const Sizes& shape, DTy
 
 NdArray randint(const NdArray& low, const NdArray& high, const Sizes& shape, DType dtype,
                 const Key& key) {
-  return draw(
-      shape, whole(dtype), key, {low, high}, [](Tensor key, const Type& type, const Operands& in) {
-        auto end = [&](int i) { return cast(in[i], DType::I64); };
-        require_all(end(0) < end(1), "randint needs low to be less than high");
-        auto spread = [&](Tensor x) { return broadcast_to(cast(x, DType::U64), type.shape); };
-        return spread(end(0)) + fmod(random_bits(key, type.shape), spread(end(1) - end(0)));
-      });
+  auto formula = [=](Tensor key, const Type& type, const Operands& in) {
+    auto end = [&](int i) { return cast(in[i], dtype == DType::U64 ? dtype : DType::I64); };
+    require_all(end(0) < end(1), "randint needs low to be less than high");
+    if (std::optional<sym::Interval> range = integer_range(dtype))
+      require_all((end(0) >= range->lo) & (end(1) <= range->hi + 1),
+                  "the range of randint does not fit its dtype");
+    auto spread = [&](Tensor x) { return broadcast_to(cast(x, DType::U64), type.shape); };
+    return spread(end(0)) + fmod(random_bits(key, type.shape), spread(end(1) - end(0)));
+  };
+  return draw(shape, whole(dtype), key, {low, high}, formula);
 }
 
 NdArray normal(const Sizes& shape, DType dtype, const Key& key) {

@@ -74,8 +74,9 @@ void save(const std::filesystem::path& path, const Safetensors& contents) {
   using Entry = std::pair<std::string, NdArray>;
   std::vector<Entry> entries(contents.arrays.begin(), contents.arrays.end());
   // With the widest first, each array is aligned.
-  std::ranges::stable_sort(entries, std::greater(),
-                           [](const Entry& it) { return size_of(it.second.dtype()); });
+  std::ranges::sort(entries, {}, [](const Entry& it) {
+    return std::pair(-size_of(it.second.dtype()), it.first);
+  });
   eval(map(entries, &Entry::second));
 
   json header = json::object();

@@ -51,6 +51,12 @@ NdArray position_of(decltype(&ops::argmax) find, const NdArray& x, std::optional
   });
 }
 
+Tensor variance(double correction, Tensor x, const ops::Axes& axes, Dims dims) {
+  Dim count = product(pick(x.shape(), normalize_axes(axes, x.rank())));
+  Tensor freedom = maximum(from_size(x.graph(), count, x.dtype()) - correction, 0);
+  return ops::sum(square(x - ops::mean(x, axes, kKeepDims)), axes, dims) / freedom;
+}
+
 Tensor order_of(Tensor x, int axis, bool descending) {
   return top_k(x, x.dim(axis), axis, descending);
 }
@@ -103,11 +109,13 @@ NdArray argmin(const NdArray& x, std::optional<int> axis, bool keepdims) {
 }
 
 NdArray var(const NdArray& x, const Axes& axis, bool keepdims, double correction) {
+  return reduced(x, float_type({x}), axis, keepdims, std::bind_front(variance, correction));
+}
+
+NdArray stddev(const NdArray& x, const Axes& axis, bool keepdims, double correction) {
   return reduced(x, float_type({x}), axis, keepdims,
                  [=](Tensor y, const ops::Axes& axes, Dims dims) {
-                   Dim count = product(pick(y.shape(), normalize_axes(axes, y.rank())));
-                   Tensor freedom = maximum(from_size(y.graph(), count, y.dtype()) - correction, 0);
-                   return ops::sum(square(y - ops::mean(y, axes, kKeepDims)), axes, dims) / freedom;
+                   return sqrt(variance(correction, y, axes, dims));
                  });
 }
 

@@ -24,8 +24,16 @@ struct Operands {
 
 using Formula = std::function<Tensors(const Operands&)>;
 
+enum class TraceKind : uint8_t {
+  Part,  ///< It runs at most once for each run of what is around it.
+  Loop,
+  Compiled,  ///< The sizes of its parameters may change too.
+};
+
 /// One call of a function that is being traced.
 struct Trace {
+  TraceKind kind;
+  std::shared_ptr<Trace> outer;
   uint64_t serial;  ///< The steps that it makes have greater ones.
   std::atomic<bool> is_over = false;
   NdArrays guards{};  ///< Each holds if a size that the function read has the same value.

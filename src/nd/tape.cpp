@@ -1,7 +1,5 @@
 #include "nd/tape.h"
 
-#include <utility>
-
 namespace braze::nd {
 namespace {
 
@@ -81,26 +79,28 @@ class Recorder {
 /// Makes a new trace the thread's current one, for as long as it lives.
 class Tracing {
  public:
-  Tracing() : trace_(new Trace{next_serial()}), outer_(std::exchange(current_trace(), trace_)) {}
+  explicit Tracing(TraceKind kind) : trace_(new Trace{kind, current_trace(), next_serial()}) {
+    current_trace() = trace_;
+  }
   ~Tracing() {
     trace_->is_over = true;
     trace_->guards.clear();
-    current_trace() = outer_;
+    current_trace() = trace_->outer;
   }
 
   const Trace* operator->() const { return trace_.get(); }
 
-  NdArray placeholder(const NdArray& like, bool opens_shape) const {
+  NdArray placeholder(const NdArray& like) const {
     auto state = std::make_shared<State>();
     state->dtype = like.dtype();
     state->shape = like.state()->shape;
-    state->has_open_shape = opens_shape || like.state()->has_open_shape;
+    state->has_open_shape = trace_->kind == TraceKind::Compiled || like.state()->has_open_shape;
     state->trace = trace_;
     return NdArray(state);
   }
 
  private:
-  std::shared_ptr<Trace> trace_, outer_;
+  std::shared_ptr<Trace> trace_;
 };
 
 }  // namespace
@@ -130,10 +130,9 @@ Tensors declare_like(Graph& region, const Tensors& inputs, size_t variables) {
   return own;
 }
 
-Recording record(const Function& f, const NdArrays& arguments, bool opens_shapes) {
-  Tracing trace;
-  NdArrays parameters =
-      map(arguments, [&](const NdArray& x) { return trace.placeholder(x, opens_shapes); });
+Recording record(const Function& f, const NdArrays& arguments, TraceKind kind) {
+  Tracing trace(kind);
+  NdArrays parameters = map(arguments, [&](const NdArray& x) { return trace.placeholder(x); });
   NdArrays results = each_strong(f(parameters));
   NdArrays roots = join(trace->guards, results);
   std::scoped_lock lock(step_mutex());

@@ -36,8 +36,8 @@ struct Recording {
   NdArrays captured;
 };
 
-/// Calls `f` on placeholders like `arguments`. If `opens_shapes`, their sizes may yet change.
-Recording record(const Function& f, const NdArrays& arguments, bool opens_shapes = false);
+/// Calls `f` on placeholders like `arguments`.
+Recording record(const Function& f, const NdArrays& arguments, TraceKind kind = TraceKind::Part);
 
 /// All that is still to be computed for `results`, from arrays that are computed. It adds to
 /// `results` the arrays on the way that somebody else holds, if `keeps_held`.

@@ -16,9 +16,9 @@ Tensor as_condition(Tensor x) {
 
 /// Two functions of the same arguments, of which either may run alone.
 struct TwoTapes {
-  TwoTapes(const Function& f, const Function& g, const NdArrays& arguments)
-      : first(record(f, arguments)),
-        second(record(g, arguments)),
+  TwoTapes(const Function& f, const Function& g, const NdArrays& arguments, TraceKind kind)
+      : first(record(f, arguments, kind)),
+        second(record(g, arguments, kind)),
         count(std::ssize(arguments)),
         inputs(join(arguments, first.captured, second.captured)) {}
 
@@ -43,7 +43,12 @@ struct TwoTapes {
 
 NdArrays cond(const NdArray& predicate, const Function& if_true, const Function& if_false,
               const NdArrays& operands) {
-  TwoTapes both(if_true, if_false, each_strong(operands));
+  if (!predicate.is_traced()) {
+    NdArray truth = apply({predicate}, {}, [](const Operands& in) { return as_condition(in[0]); });
+    return each_strong(
+        (truth.data().values<bool>()[0] ? if_true : if_false)(each_strong(operands)));
+  }
+  TwoTapes both(if_true, if_false, each_strong(operands), TraceKind::Part);
   return apply_all(join(NdArrays{predicate}, both.inputs), {},
                    [tapes = both.tapes()](const Operands& in) {
                      Tensors arguments = part(in.tensors, 1);
@@ -54,7 +59,7 @@ NdArrays cond(const NdArray& predicate, const Function& if_true, const Function&
 }
 
 NdArrays while_loop(const Function& condition, const Function& body, const NdArrays& state) {
-  TwoTapes both(condition, body, each_strong(state));
+  TwoTapes both(condition, body, each_strong(state), TraceKind::Loop);
   require(both.first.tape->results.size() == 1, "a loop's condition must be one array");
   require(both.second.tape->results.size() == state.size(),
           "a loop's body takes {} arrays, but gives {}", state.size(),

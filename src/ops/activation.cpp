@@ -14,7 +14,7 @@ Tensor sigmoid(Tensor x) { return 1 / (1 + exp(-x)); }
 Tensor hard_sigmoid(Tensor x, double slope, double offset) {
   return clip(x * slope + offset, 0, 1);
 }
-Tensor softplus(Tensor x) { return relu(x) + log1p(exp(-abs(x))); }
+Tensor softplus(Tensor x) { return where(x > 0, x, 0) + log1p(exp(where(x > 0, -x, x))); }
 Tensor softsign(Tensor x) { return x / (1 + abs(x)); }
 
 Tensor swish(Tensor x, double alpha) { return x / (1 + exp(x * -alpha)); }

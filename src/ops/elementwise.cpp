@@ -146,7 +146,7 @@ Tensor tanh(Tensor x) { return prim::map(Tanh, {x}); }
 
 Tensor cosh(Tensor x) {
   // exp(x) overflows a little before cosh(x) does.
-  Tensor root = exp(0.5 * abs(x));
+  Tensor root = exp(0.5 * where(x < 0, -x, x));
   return 0.5 * root * root + 0.5 / square(root);
 }
 

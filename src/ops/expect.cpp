@@ -17,6 +17,11 @@ Tensor only_element(Tensor x, std::string_view what) {
   return prim::view(x, {}, Index(x.rank()));
 }
 
+Tensor as_positions(Tensor indices) {
+  require(is_integer(indices.dtype()), "indices must be integers, not {}", indices.dtype());
+  return cast(indices.dtype() == DType::U64 ? minimum(indices, INT64_MAX) : indices, DType::I64);
+}
+
 Shape checked_shape(Graph& graph, const Shape& sizes) {
   return map(sizes, [&](const Dim& size) {
     require_at_most(graph, 0, size, "a size cannot be {}", {size});

@@ -20,6 +20,11 @@ DType unsigned_like(DType dtype) {
 
 Tensor bits_of(Tensor x) { return prim::bitcast(x, unsigned_like(x.dtype())); }
 
+/// Unlike a minimum and a maximum, these keep the second derivatives of a smooth formula at a tie.
+std::pair<Tensor, Tensor> in_order(Tensor a, Tensor b) {
+  return {where(a < b, a, b), where(a < b, b, a)};
+}
+
 }  // namespace
 
 Tensor detach(Tensor x) { return prim::bitcast(bits_of(x), x.dtype()); }
@@ -72,14 +77,16 @@ Tensor atan2(Tensor y, Tensor x) {
 }
 
 Tensor hypot(Tensor a, Tensor b) {
-  Tensor most = maximum(abs(a), abs(b));
-  Tensor ratio = minimum(abs(a), abs(b)) / where(equal(most, 0), 1, most);
+  auto size = [](Tensor x) { return where(sign_bit(x), -x, x); };
+  auto [least, most] = in_order(size(a), size(b));
+  Tensor ratio = least / where(equal(most, 0), 1, most);
   return where(is_inf(a) | is_inf(b), HUGE_VAL, most * sqrt(1 + square(ratio)));
 }
 
 Tensor log_add_exp(Tensor a, Tensor b) {
+  auto [least, most] = in_order(a, b);
   // Equal infinities have no difference.
-  return maximum(a, b) + where(equal(a, b), std::numbers::ln2, log1p(exp(-abs(a - b))));
+  return most + log1p(exp(where(equal(a, b) & is_inf(a), 0, least - most)));
 }
 
 Tensor log_in_base(Tensor x, double base) {

@@ -9,11 +9,6 @@
 namespace braze::ops {
 namespace {
 
-Tensor as_positions(Tensor indices) {
-  require(is_integer(indices.dtype()), "indices must be integers, not {}", indices.dtype());
-  return cast(indices, DType::I64);
-}
-
 Tensors element_positions(Tensor x, Tensor indices, int axis) {
   axis = normalize_axis(axis, x.rank());
   with_rank(indices, x.rank(), "the indices");

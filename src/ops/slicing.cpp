@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/ranges.h"
 #include "graph/fold.h"
+#include "ops/expect.h"
 #include "ops/ops.h"
 
 namespace braze::ops {
@@ -145,7 +146,7 @@ Tensor take(Tensor x, Tensor indices, int axis) {
     return prim::view(x, shape, index);
   }
   Tensors places = map(index, [&](const sym::Expr& i) { return prim::iota(graph, shape, i); });
-  places[axis] = prim::view(cast(indices, DType::I64), shape, part(axes, axis, end));
+  places[axis] = prim::view(as_positions(indices), shape, part(axes, axis, end));
   return prim::gather(x, places);
 }
 

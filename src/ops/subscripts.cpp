@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/ranges.h"
+#include "ops/expect.h"
 #include "ops/ops.h"
 
 namespace braze::ops {
@@ -23,9 +24,9 @@ int axes_taken(const Subscript& subscript) {
 Tensors positions_in(Tensor x, const Shape& sizes) {
   if (x.dtype() != DType::Bool) {
     require(is_integer(x.dtype()), "a subscript must hold integers or bools, not {}", x.dtype());
-    return {cast(x, DType::I64)};
+    return {as_positions(x)};
   }
-  require(x.rank() > 0, "a scalar cannot be a mask");
+  require(x.rank() > 0, "a scalar mask must be the only subscript");
   Tensor found = non_zero(with_shape(x, sizes, "the mask and the array"));
   return map(interval(0, x.rank()), [&](int axis) { return at(found, 0, axis); });
 }

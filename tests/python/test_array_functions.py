@@ -210,12 +210,32 @@ def test_slices_with_starts_that_are_data():
         ("x[0.5]", "integers or bools"), ("x.reshape(4)", "cannot reshape"), ("x.sum(2)", "axis 2"),
         ("x[:0].max(0)", "empty axis"), ("x.astype(bz.uint8) + 256", "256 does not fit"),
         ("bz.zeros(-1)", "cannot be -1"), ("x.to_device('moon')", "no device"),
+        ("x[np.uint64([2**64 - 1])].tolist()", "out of range"), ("x + x[:, :2]", r"\[2, 2\]"),
+        ("bz.random.randint(0, 257, 1, bz.uint8).tolist()", "does not fit"),
         ("bz.array(['a'])", "strings"), ("bz.zeros((2**30, 2**30))", "elements"),
     ],
 )  # fmt: skip
 def test_mistakes_are_named(mistake, message):
     with pytest.raises(bz.Error, match=message):
-        eval(mistake, {"x": bz.ones((2, 3)), "bz": bz})
+        eval(mistake, {"x": bz.ones((2, 3)), "bz": bz, "np": np})
+
+
+def test_nothing_is_rounded_on_the_way():
+    x = bz.zeros(2, bz.float64)
+    x[:] = [0.1, 0.2]
+    assert x.tolist() == bz.array([np.array([0.1, 0.2])])[0].tolist() == [0.1, 0.2]
+    assert bz.std(np.float16([300, -300])).item() == 300
+    assert (bz.array(-1) ** (2**53 + 1)).item() == -1
+
+
+@pytest.mark.parametrize("shape", [(), (3,)])
+@pytest.mark.parametrize("mask", [np.array(True), np.array(False)])
+def test_a_scalar_mask(shape, mask):
+    x = np.ones(shape, "f")
+    y = bz.array(x)
+    assert_like(y[mask], x[mask])
+    x[mask] = y[mask] = 2
+    assert_like(y, x)
 
 
 def test_an_array_is_a_value():

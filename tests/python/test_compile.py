@@ -137,6 +137,8 @@ def test_a_compiled_method_does_not_keep_its_object_alive():
     model = Model()
     model.fast = bz.compile(model.step)
     model.fast(normal(1))
+    model.unbound = bz.compile(Model.step)
+    model.unbound(model, normal(1))
     watched = weakref.ref(model)
     del model
     gc.collect()
@@ -153,7 +155,7 @@ def test_only_the_chosen_branch_runs():
         {"a": -9, "b": 2},
     ]
     with pytest.raises(bz.Error, match="two branches"):
-        bz.cond(True, lambda: [table], lambda: table)
+        bz.compile(lambda p: bz.cond(p, lambda: [table], lambda: table))(np.True_)
 
 
 @pytest.mark.parametrize("wrap", [bz.compile, lambda f: f])
@@ -168,3 +170,28 @@ def test_while_loop(wrap):
     assert [wrap(steps)(bz.array(n), bz.array(1)).item() for n in (1, 6, 27)] == [0, 8, 111]
     with pytest.raises(bz.Error, match="takes i64"):
         bz.while_loop(lambda x: x < 3, lambda x: x + 0.5, 0)
+
+
+@pytest.mark.parametrize(
+    "program",
+    [
+        "bz.stack(bz.split(x, n // 2))",
+        "bz.stack(bz.split(x, np.int64(3))) + bz.split(x, np.array([1, 3]))[1]",
+        "x * (n == np.int64(6)) * (np.int64(7) > n) * (x.shape == tuple(np.array([6])))",
+        "x / np.sqrt(n) * divmod(n, 4)[1] * abs(n) * round(n) * len(f'{n:3d}')",
+        "bz.zeros(np.array([2, 2]), bz.result_type(x, n))",
+        "bz.cond(n > 9, lambda: x[9], lambda: x[0])",
+    ],
+)
+def test_a_size_acts_as_an_int(program):
+    def f(x):
+        return eval(program, {"x": x, "n": x.shape[0], "bz": bz, "np": np})
+
+    x = bz.array(normal(6))
+    assert_allclose(bz.compile(f)(x), f(x), 1e-6, strict=True)
+
+
+def test_a_copy_of_an_argument_may_be_captured():
+    x = bz.ones(2)
+    copy = bz.array(x)
+    assert bz.compile(lambda y: y + copy)(x).tolist() == [2, 2]

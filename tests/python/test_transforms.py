@@ -1,5 +1,7 @@
 """`grad` against finite differences, and `vmap` against a loop."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -101,6 +103,7 @@ def test_vmap_takes_any_axes():
     ("f", "x", "message"),
     [
         (bz.exp, [1.0], "float scalar"),
+        (lambda x: {"extra": x, "loss": x}, 1.0, "must give a scalar"),
         (bz.sum, [1], "array of i64"),
         (lambda x: bz.while_loop(lambda y: y < 9, bz.square, x), 2.0, "while loop has no gradient"),
     ],
@@ -108,3 +111,40 @@ def test_vmap_takes_any_axes():
 def test_what_has_no_gradient_says_so(f, x, message):
     with pytest.raises(bz.Error, match=message):
         bz.grad(f)(bz.array(x))
+
+
+def test_an_object_is_not_taken_for_a_constant():
+    with pytest.raises(bz.Error, match="differentiate a SimpleNamespace"):
+        bz.grad(lambda model: model.w)(SimpleNamespace(w=bz.array(1.0)))
+
+
+@pytest.mark.parametrize(
+    ("f", "x", "wanted"),
+    [
+        (bz.softplus, 0, 0.25),
+        (bz.cosh, 0, 1),
+        (lambda x: bz.logaddexp(x, 1), 1, 0.25),
+        (lambda x: bz.hypot(x, 1), 0, 1),
+        (lambda x: bz.hypot(x, 1), 1, 8**-0.5),
+    ],
+)
+def test_second_derivatives_at_ties(f, x, wanted):
+    assert_allclose(bz.grad(bz.grad(f))(float(x)), wanted, 1e-6)
+
+
+def test_the_gradient_of_a_far_tail():
+    assert_allclose(bz.grad(lambda x: bz.log(bz.sigmoid(x)))(-60.0), 1, 1e-6)
+
+
+@pytest.mark.parametrize("wrap", [bz.compile, lambda f: f])
+def test_a_gradient_sees_the_draws_of_its_branch(wrap):
+    both = wrap(
+        bz.value_and_grad(lambda x: bz.cond(x > 0, lambda: x * bz.random.normal(), lambda: x))
+    )
+    (value, slope), (other, _) = both(np.float32(1)), both(np.float32(1))
+    assert value.item() == slope.item() != other.item()
+
+
+def test_the_gradient_of_a_mapped_branch():
+    mapped = bz.vmap(lambda x: bz.cond(x > 0, lambda: bz.sqrt(x), lambda: -x))
+    assert bz.grad(lambda xs: mapped(xs).sum())(bz.array([4.0, -2.0])).tolist() == [0.25, -1]

@@ -28,6 +28,8 @@ NdArray argmax(const NdArray& x, std::optional<int> axis = {}, bool keepdims = f
 NdArray argmin(const NdArray& x, std::optional<int> axis = {}, bool keepdims = false);
 
 NdArray var(const NdArray& x, const Axes& axis = {}, bool keepdims = false, double correction = 0);
+NdArray stddev(const NdArray& x, const Axes& axis = {}, bool keepdims = false,
+               double correction = 0);
 NdArray diff(const NdArray& x, int axis = -1, int n = 1);
 
 /// Equal elements keep their order, and NaN is the greatest.

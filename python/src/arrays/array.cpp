@@ -1,4 +1,4 @@
-// The classes of arrays and of open sizes.
+// The class of arrays.
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/string_view.h>
 
@@ -115,58 +115,16 @@ void define_operators(nb::class_<NdArray>& array) {
   array.attr("__array_priority__") = 100;  // So that NumPy's operators give way.
 }
 
-/// Whole-number arithmetic keeps a size open, and anything else reads it as a number.
-void define_open_size(nb::module_& module) {
-  using nd::Size;
-  using Arithmetic = Size (*)(const Size&, const Size&);
-  using Comparison = bool (*)(const Size&, const Size&);
-#define BRAZE_OF(op) [](const Size& a, const Size& b) { return a op b; }
-  const std::pair<std::string, Arithmetic> kArithmetic[] = {
-      {"add", BRAZE_OF(+)}, {"sub", BRAZE_OF(-)}, {"mul", BRAZE_OF(*)}, {"floordiv", BRAZE_OF(/)},
-      {"mod", BRAZE_OF(%)}, {"truediv", nullptr}, {"pow", nullptr},     {"and", nullptr},
-      {"or", nullptr},      {"lshift", nullptr},  {"rshift", nullptr}};
-  const std::pair<std::string, Comparison> kComparisons[] = {
-      {"eq", BRAZE_OF(==)}, {"ne", BRAZE_OF(!=)}, {"lt", BRAZE_OF(<)},
-      {"le", BRAZE_OF(<=)}, {"gt", BRAZE_OF(>)},  {"ge", BRAZE_OF(>=)}};
-#undef BRAZE_OF
-  nb::class_<OpenSize> size(module, "Size", "A size in a compiled function, which acts as an int.");
-  auto define = [&](const std::string& name, auto exact, bool is_reflected) {
-    size.def(((is_reflected ? "__r" : "__") + name + "__").c_str(),
-             [=](nb::handle self, nb::handle other) {
-               bool is_whole = PyLong_Check(other.ptr()) || nb::isinstance<OpenSize>(other);
-               if (!is_whole && !PyFloat_Check(other.ptr())) return nb::borrow(Py_NotImplemented);
-               auto [a, b] = is_reflected ? std::pair(other, self) : std::pair(self, other);
-               if (exact && is_whole) return nb::cast(exact(to_size(a), to_size(b)));
-               auto number = [](nb::handle x) {
-                 return nb::isinstance<OpenSize>(x) ? nb::int_(to_size(x).read()) : nb::borrow(x);
-               };
-               return nb::module_::import_("operator")
-                   .attr(("__" + name + "__").c_str())(number(a), number(b));
-             },
-             "other"_a.none());
-  };
-  for (const auto& [name, function] : kArithmetic)
-    define(name, function, false), define(name, function, true);
-  for (const auto& [name, function] : kComparisons) define(name, function, false);
-  auto read = [](const OpenSize& self) { return self.size.read(); };
-  size.def("__index__", read)
-      .def("__int__", read)
-      .def("__hash__", read)
-      .def("__bool__", [](const OpenSize& self) { return self.size != 0; })
-      .def("__neg__", [](const OpenSize& self) { return 0 - self.size; })
-      .def("__repr__", [](const OpenSize& self) { return std::to_string(self.size.read()); });
-  size.attr("__array_ufunc__") = nb::none();
-}
-
 }  // namespace
 
 void define_array(nb::module_& module) {
-  define_open_size(module);
   nb::class_<NdArray> array(module, "array",
                             "An array that is computed when its elements are first needed.");
   array
       .def(nb::new_([](nb::handle values, std::optional<DType> dtype) {
              NdArray x = to_lazy(values, dtype);
+             // A copy is another array, even with the same elements.
+             if (nb::isinstance(values, nb::type<NdArray>())) return nd::index(x, {});
              return nd::astype(x, nd::result_type({x}));
            }),
            "values"_a, "dtype"_a = nb::none())
@@ -218,8 +176,8 @@ void define_array(nb::module_& module) {
           "key"_a.none())
       .def(
           "__setitem__",
-          [](NdArray& x, nb::handle key, Self values) {
-            x = nd::assign(x, to_subscripts(key), values);
+          [](NdArray& x, nb::handle key, nb::handle values) {
+            x = nd::assign(x, to_subscripts(key), to_lazy(values, x.dtype()));
           },
           "key"_a.none(), "values"_a)
       .def(

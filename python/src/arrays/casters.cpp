@@ -9,13 +9,20 @@ bool is_list(nb::handle object) {
   return PyList_Check(object.ptr()) || PyTuple_Check(object.ptr());
 }
 
-bool holds_lazy(nb::handle object, int depth = 0) {
+bool is_lazy(nb::handle object) {
+  return nb::isinstance(object, nb::type<NdArray>()) || nb::isinstance<OpenSize>(object);
+}
+bool has_dtype(nb::handle object) {
+  return !PyFloat_CheckExact(object.ptr()) && !PyLong_Check(object.ptr());
+}
+
+/// Whether anything in the nested lists `object` passes `test`.
+bool holds(nb::handle object, bool (*test)(nb::handle), int depth = 0) {
   constexpr int kDeepest = 64;  // NumPy refuses more.
-  if (!is_list(object))
-    return nb::isinstance(object, nb::type<NdArray>()) || nb::isinstance<OpenSize>(object);
+  if (!is_list(object)) return test(object);
   if (depth == kDeepest) return false;
   for (nb::handle item : object) {
-    if (holds_lazy(item, depth + 1)) return true;
+    if (holds(item, test, depth + 1)) return true;
   }
   return false;
 }
@@ -35,14 +42,14 @@ NdArray as_it_is(nb::handle object, std::optional<DType> dtype) {
   for (const auto& [argument, array] : traced_arguments()) {
     if (argument.is(object)) return array;
   }
-  if (holds_lazy(object)) {
+  if (holds(object, is_lazy)) {
     NdArrays items;
     for (nb::handle item : object) items.push_back(to_lazy(item, dtype));
     return nd::stack(items);
   }
   std::vector<nb::object> kept;
   NdArray copy = to_array(object, is_list(object) ? dtype : std::nullopt, kept).clone();
-  bool has_python_floats = is_list(object) && !dtype && copy.dtype() == DType::F64;
+  bool has_python_floats = !dtype && copy.dtype() == DType::F64 && !holds(object, has_dtype);
   return has_python_floats ? nd::astype(copy, DType::F32) : copy;
 }
 
@@ -58,6 +65,10 @@ NdArray to_lazy(nb::handle object, std::optional<DType> dtype) {
   return dtype ? nd::astype(x, *dtype) : x;
 }
 
+bool is_sequence(nb::handle object) {
+  return is_list(object) || nb::cast<int>(nb::getattr(object, "ndim", nb::int_(0))) > 0;
+}
+
 nd::Size to_size(nb::handle object) {
   if (nb::isinstance<OpenSize>(object)) return nb::inst_ptr<OpenSize>(object)->size;
   if (nb::isinstance(object, nb::type<NdArray>())) return nd::Size(*nb::inst_ptr<NdArray>(object));
@@ -67,7 +78,7 @@ nd::Size to_size(nb::handle object) {
 }
 
 nd::Sizes to_sizes(nb::handle object) {
-  if (!is_list(object)) return {to_size(object)};
+  if (!is_sequence(object)) return {to_size(object)};
   nd::Sizes sizes;
   for (nb::handle item : object) sizes.push_back(to_size(item));
   return sizes;

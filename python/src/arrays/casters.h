@@ -25,6 +25,9 @@ std::vector<std::pair<nb::handle, NdArray>>& traced_arguments();
 /// A Python number is weak. The elements of anything else that is not Braze's are copied.
 NdArray to_lazy(nb::handle object, std::optional<DType> dtype = {});
 
+/// Whether `object` is a list, a tuple, or an array with axes.
+bool is_sequence(nb::handle object);
+
 nd::Size to_size(nb::handle object);
 nd::Sizes to_sizes(nb::handle object);
 nd::Axes to_axes(nb::handle object);
@@ -35,6 +38,7 @@ nb::object from_dtype(const DType& dtype);
 /// The arrays' elements, computed without the GIL.
 void evaluate(const NdArrays& arrays);
 
+void define_open_size(nb::module_& module);
 void define_array(nb::module_& module);
 void define_functions(nb::module_& module);
 void define_transforms(nb::module_& module);

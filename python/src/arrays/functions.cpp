@@ -3,6 +3,8 @@
 #include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/map.h>
 
+#include <algorithm>
+
 #include "casters.h"
 
 namespace braze::python {
@@ -27,7 +29,6 @@ void define_elementwise(nb::module_& module) {
 void define_movement(nb::module_& module) {
   BRAZE_DEFINE(tril, "x"_a, "k"_a = 0)
   BRAZE_DEFINE(triu, "x"_a, "k"_a = 0)
-  BRAZE_DEFINE(reshape, "x"_a, "shape"_a)
   BRAZE_DEFINE(flatten, "x"_a, "start_axis"_a = 0, "end_axis"_a = -1)
   BRAZE_DEFINE(unflatten, "x"_a, "axis"_a, "shape"_a)
   BRAZE_DEFINE(expand_dims, "x"_a, "axis"_a = 0)
@@ -51,13 +52,23 @@ void define_movement(nb::module_& module) {
   BRAZE_DEFINE(slice, "x"_a, "starts"_a, "axes"_a, "shape"_a)
   BRAZE_DEFINE(slice_update, "x"_a, "update"_a, "starts"_a, "axes"_a)
   module
-      .def("split", nb::overload_cast<const NdArray&, int, int>(split), "x"_a, "sections"_a,
-           "axis"_a = 0)
-      .def("split", nb::overload_cast<const NdArray&, const Sizes&, int>(split), "x"_a,
-           "positions"_a, "axis"_a = 0)
+      .def(
+          "split",
+          [](const NdArray& x, nb::handle cuts, int axis) {
+            if (is_sequence(cuts)) return split(x, to_sizes(cuts), axis);
+            return split(
+                x, static_cast<int>(std::clamp<int64_t>(to_size(cuts).read(), 0, INT32_MAX)), axis);
+          },
+          "x"_a, "indices_or_sections"_a, "axis"_a = 0)
+      .def(
+          "reshape",
+          [](const NdArray& x, const Sizes& shape, std::optional<bool>) {
+            return reshape(x, shape);
+          },
+          "x"_a, "shape"_a, "copy"_a = nb::none())
       .def("_broadcast_arrays", broadcast_arrays)
       .def("_nonzero", nonzero)
-      .def("_full", full, "shape"_a, "value"_a, "dtype"_a.none())
+      .def("_full", [](const Sizes& shape, const NdArray& value) { return full(shape, value); })
       .def("_arange", arange)
       .def("_linspace", linspace)
       .def("_eye", eye);
@@ -72,6 +83,7 @@ void define_statistics(nb::module_& module) {
   BRAZE_REDUCTION(argmin)
   BRAZE_RUNNING_FOLDS(BRAZE_RUNNING)
   BRAZE_DEFINE(var, "x"_a, "axis"_a = nb::none(), "keepdims"_a = false, "correction"_a = 0)
+  module.def("std", stddev, "x"_a, "axis"_a = nb::none(), "keepdims"_a = false, "correction"_a = 0);
   BRAZE_DEFINE(partition, "x"_a, "kth"_a, "axis"_a = -1)
   BRAZE_DEFINE(argpartition, "x"_a, "kth"_a, "axis"_a = -1)
   for (auto [name, order] : {std::pair("sort", &sort), std::pair("argsort", &argsort)}) {

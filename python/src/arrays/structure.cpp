@@ -40,7 +40,7 @@ void Structure::add(nb::handle tree, std::vector<nb::handle>& leaves, bool takes
   } else if (PyDict_Check(object)) {
     parts_.push_back({Kind::Dict, nb::len(tree)});
     for (auto [key, value] : nb::borrow<nb::dict>(tree)) {
-      parts_.push_back({Kind::Constant, 0, nb::borrow(key)});
+      parts_.push_back({Kind::Key, 0, nb::borrow(key)});
       add(value, leaves, takes_numbers, depth + 1);
     }
   } else {
@@ -63,7 +63,7 @@ nb::object Structure::build(const NdArrays& leaves) const {
 nb::object Structure::build(const Part*& part, const NdArray*& leaf) const {
   const auto& [kind, count, object] = *part++;
   if (kind == Kind::Leaf) return nb::cast(*leaf++, nb::rv_policy::copy);
-  if (kind == Kind::Constant) return object;
+  if (kind == Kind::Constant || kind == Kind::Key) return object;
   if (kind == Kind::Dict) {
     nb::dict items;
     for (size_t i = 0; i < count; ++i) {
@@ -81,6 +81,19 @@ bool Structure::operator==(const Structure& other) const {
   return std::ranges::equal(parts_, other.parts_, [](const Part& a, const Part& b) {
     return a.kind == b.kind && a.count == b.count && are_same(a.object, b.object);
   });
+}
+
+std::vector<nb::object> Structure::constants() const {
+  std::vector<nb::object> found;
+  for (const Part& part : parts_) {
+    if (part.kind == Kind::Constant) found.push_back(part.object);
+  }
+  return found;
+}
+
+int Structure::traverse(visitproc visit, void* arg) const {
+  for (const Part& part : parts_) Py_VISIT(part.object.ptr());
+  return 0;
 }
 
 void Structure::require_hashable() const {

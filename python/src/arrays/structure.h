@@ -19,8 +19,14 @@ class Structure {
   /// Throws unless its constants can be relied on not to change.
   void require_hashable() const;
 
+  /// Those that are no keys of dictionaries.
+  std::vector<nb::object> constants() const;
+
+  /// As the garbage collector asks.
+  int traverse(visitproc visit, void* arg) const;
+
  private:
-  enum class Kind : uint8_t { Leaf, Constant, Tuple, NamedTuple, List, Dict };
+  enum class Kind : uint8_t { Leaf, Constant, Key, Tuple, NamedTuple, List, Dict };
   struct Part {
     Kind kind;
     size_t count = 0;

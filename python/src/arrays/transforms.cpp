@@ -2,6 +2,7 @@
 #include <nanobind/stl/function.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "../gil.h"
 #include "structure.h"
@@ -67,6 +68,24 @@ class Compiled {
     return entry->results[results.note].build(results.arrays);
   }
 
+  // A constant may be the very object that holds the compiled function.
+  static int traverse(PyObject* self, visitproc visit, void* arg) {
+    Py_VISIT(Py_TYPE(self));
+    if (!nb::inst_ready(self)) return 0;
+    for (const std::shared_ptr<Entry>& entry : nb::inst_ptr<Compiled>(self)->entries_) {
+      if (int stop = entry->arguments.traverse(visit, arg)) return stop;
+      for (const Structure& results : entry->results) {
+        if (int stop = results.traverse(visit, arg)) return stop;
+      }
+    }
+    return 0;
+  }
+
+  static int clear(PyObject* self) {
+    std::exchange(nb::inst_ptr<Compiled>(self)->entries_, {});
+    return 0;
+  }
+
  private:
   struct Entry {
     Structure arguments;
@@ -96,8 +115,14 @@ void define_transforms(nb::module_& module) {
   nb::class_<Structure>(module, "_Structure")
       .def("build", [](const Structure& self,
                        const NdArrays& leaves) { return nb::borrow<nb::any>(self.build(leaves)); })
+      .def("constants", &Structure::constants)
       .def("matches", &Structure::operator==);
-  nb::class_<Compiled>(module, "_Compiled").def(nb::init<>()).def("call", &Compiled::operator());
+  static PyType_Slot slots[] = {{Py_tp_traverse, reinterpret_cast<void*>(Compiled::traverse)},
+                                {Py_tp_clear, reinterpret_cast<void*>(Compiled::clear)},
+                                {}};
+  nb::class_<Compiled>(module, "_Compiled", nb::type_slots(slots))
+      .def(nb::init<>())
+      .def("call", &Compiled::operator());
   module.def("_take_apart", take_apart, "tree"_a.none(), "takes_numbers"_a)
       .def(
           "eval", [](const nb::args& trees) { evaluate(take_apart(trees, false).first); },
