@@ -120,7 +120,8 @@ Value Nest::load(Value base, const sym::Expr& offset) {
   sym::Expr expanded = expand(offset);
   int width = lanes({expanded});
   int64_t stride = width == 1 ? 0 : slope(expanded, lane(width)).value_or(0).constant().value_or(0);
-  if (stride < 2 || stride > kLongestStride || width < kLongestStride)
+  if (stride < 2 || stride > kLongestStride || width < kLongestStride ||
+      lanes({expanded - stride * lane(width)}) > 1)
     return pure(access(Opcode::Load, base, offset));
 
   // Whole vectors and shuffles are far quicker than a gather. The last ends on the last element.

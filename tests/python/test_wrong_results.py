@@ -371,3 +371,14 @@ def test_weights_that_fit_in_halves_may_have_few_columns(columns):
     x, w = small_integers(9, 5000), small_integers(5000, columns)
     (y,) = session("(float[n, 5000] x) => (y) { y = MatMul(x, w) }", w=w).run(None, {"x": x})
     assert_array_equal(y, x @ w)
+
+
+@pytest.mark.parametrize("classes", [2, 3, 4])
+def test_a_gather_from_short_rows(classes):
+    x, at = normal(99, classes), np.random.default_rng(0).integers(0, classes, (99, 1))
+    graph = (
+        f"(float[n, {classes}] x, int64[n, 1] at) => (y) {{ y = GatherElements<axis = 1>(x, at) }}"
+    )
+    assert_array_equal(
+        session(graph).run(None, {"x": x, "at": at})[0], np.take_along_axis(x, at, 1)
+    )
