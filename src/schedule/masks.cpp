@@ -1,8 +1,11 @@
 #include "schedule/masks.h"
 
+#include <cmath>
+
 #include "base/ranges.h"
 #include "graph/fold.h"
 #include "loop/arithmetic.h"
+#include "loop/math.h"
 #include "schedule/views.h"
 
 namespace braze::schedule {
@@ -91,6 +94,22 @@ class Fills {
   std::unordered_map<NodeId, Fill> known_;
 };
 
+/// Whether the right operand of one `group` of `product` is finite in those columns and terms.
+loop::Value is_finite(Emitter& emitter, const Product& product, const sym::Expr& group,
+                      const loop::Span& columns, const loop::Span& terms) {
+  loop::Nest& nest = emitter.nest();
+  int lanes = product.tile.lanes;
+  Index row = join(unflatten(group, product.group_shape()), Index(product.row_shape().size()));
+  auto add = [&](const Index& at, const loop::Values& all) {
+    Index position = join(row, product.turns_panels ? at : Index{at[1], at[0]});
+    loop::Value x = emitter.value(product.contraction.input(1), position);
+    return loop::Values{all[0] & less(abs(loop::compute(Cast, {x}, DType::F32)), INFINITY)};
+  };
+  Spans spans = product.turns_panels ? Spans{columns, terms} : Spans{terms, columns};
+  return nest.fold(
+      And, fold_over(nest, spans, {lanes}, 1, {nest.constant({DType::Bool, 1}, lanes)}, add)[0]);
+}
+
 }  // namespace
 
 std::optional<MaskedAttention> find_masked_attention(const Chain& chain,
@@ -99,7 +118,8 @@ std::optional<MaskedAttention> find_masked_attention(const Chain& chain,
   const Stage& scores = *chain.stages[0];
   if (!scores.product || !chain.last().product || chain.products().size() != 2) return {};
   if (scores.shape().back().range().hi < kFewestKeys || !applies_mask(scores)) return {};
-  MaskedAttention attention{&scores, {scores.value}};
+  if (scores.anchor->number != 1 || scores.anchor->code_bits != 0) return {};
+  MaskedAttention attention{&scores, &chain.last(), {scores.value}};
   Fills fills(scores.value);
   for (const Stage* stage : part(chain.stages, 1)) {
     auto add = [&](Tensor x, const Index& axes) {
@@ -116,14 +136,16 @@ std::optional<MaskedAttention> find_masked_attention(const Chain& chain,
     if (fill == Fill::Unknown || stage->owner != stage->value) return {};
     if (fill >= Fill::Low && !add(stage->value, {axes_of(stage->shape()).back()})) return {};
   }
-  return attention;
+  return contains(attention.over_keys, chain.last().anchor) ? std::optional(attention)
+                                                            : std::nullopt;
 }
 
-sym::Expr count_visible_keys(Emitter& emitter, const Stage& scores, const sym::Expr& group,
-                             const loop::Span& rows) {
+sym::Expr count_visible_keys(Emitter& emitter, const MaskedAttention& attention,
+                             const sym::Expr& group, const loop::Span& rows) {
   using loop::Value;
   using loop::Values;
   loop::Nest& nest = emitter.nest();
+  const Stage& scores = *attention.scores;
   const Product& product = *scores.product;
   Dim keys = product.columns();
   emitter.begin(scores);
@@ -159,7 +181,12 @@ sym::Expr count_visible_keys(Emitter& emitter, const Stage& scores, const sym::E
                                  return Values{max(most[0], count_in(row))};
                                })[0];
   int width = product.tile.columns();
-  return nest.name(min((count + (width - 1)) / width * width, nest.lower(keys)), keys + 1);
+  sym::Expr first = nest.name((count + (width - 1)) / width, product.panels() + 1) * width;
+  loop::Span hidden{first, max(keys - first, 0), keys};
+  const Product& mixed = *attention.mixed->product;
+  Value is_harmless = is_finite(emitter, product, group, hidden, loop::Span::all(product.depth())) &
+                      is_finite(emitter, mixed, group, loop::Span::all(mixed.columns()), hidden);
+  return nest.name(select(is_harmless, nest.lower(min(first, keys)), nest.lower(keys)), keys + 1);
 }
 
 }  // namespace braze::schedule

@@ -93,7 +93,7 @@ class RowEmitter {
   void skip_hidden_keys() {
     std::optional<MaskedAttention> attention = find_masked_attention(chain_, emitter_.partition());
     if (!attention) return;
-    sym::Expr keys = count_visible_keys(emitter_, *attention->scores, group_, rows_);
+    sym::Expr keys = count_visible_keys(emitter_, *attention, group_, rows_);
     for (Tensor x : attention->over_keys) emitter_.shorten(x, keys);
   }
 

@@ -77,3 +77,14 @@ def test_keys_that_are_hidden_from_a_block_of_queries_change_nothing(masking, ke
     one, three = (session(graph, n, lowest=lowest).run(None, feeds)[0] for n in (1, 3))
     np.testing.assert_allclose(one, wanted, atol=1e-5)
     np.testing.assert_array_equal(one, three)
+
+
+@pytest.mark.parametrize("poisoned", ["k", "v"])
+def test_a_nan_under_the_mask_still_spreads(poisoned):
+    graph = """(float[40, 16] q, float[16, n] k, float[n, 24] v, float[n] m) => (y)
+               { s = MatMul(q, k)  t = Add(s, m)  p = Softmax(t)  y = MatMul(p, v) }"""
+    mask = np.where(np.arange(131) < 20, 0, -np.inf).astype("f")
+    feeds = {"q": normal(40, 16), "k": normal(16, 131), "v": normal(131, 24), "m": mask}
+    feeds[poisoned][-1, -1] = np.nan
+    (y,) = session(graph).run(None, feeds)
+    assert np.isnan(y).all(0).tolist() == [poisoned == "k"] * 23 + [True]
