@@ -1,9 +1,9 @@
 """The dtypes of arrays, which are NumPy's, and the array API standard's questions about them."""
 
+import importlib
 from types import SimpleNamespace
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 from numpy.typing import DTypeLike
 
@@ -12,7 +12,7 @@ from braze._arrays import array
 
 # fmt: off
 __all__ = [
-    "bfloat16",
+
     "bool_",
     "can_cast",
     "finfo",
@@ -36,7 +36,17 @@ __all__ = [
 int8, int16, int32, int64 = map(np.dtype, ["i1", "i2", "i4", "i8"])
 uint8, uint16, uint32, uint64 = map(np.dtype, ["u1", "u2", "u4", "u8"])
 float16, float32, float64 = map(np.dtype, ["f2", "f4", "f8"])
-bfloat16, bool_ = np.dtype(ml_dtypes.bfloat16), np.dtype(bool)
+bool_ = np.dtype(bool)
+
+
+def _ml_dtypes() -> Any:
+    """It takes 8 MB, so it is loaded only when it is needed."""
+    return importlib.import_module("ml_dtypes")
+
+
+def _bfloat16() -> np.dtype:
+    dtype: np.dtype = np.dtype(_ml_dtypes().bfloat16)
+    return dtype
 
 
 def _dtype(like: array | DTypeLike) -> np.dtype:
@@ -44,7 +54,7 @@ def _dtype(like: array | DTypeLike) -> np.dtype:
 
 
 def finfo(type: array | DTypeLike) -> Any:
-    info = ml_dtypes.finfo(_dtype(type))  # type: ignore[no-untyped-call]
+    info = _ml_dtypes().finfo(_dtype(type))
     numbers = {
         name: float(getattr(info, name)) for name in ["eps", "max", "min", "smallest_normal"]
     }
@@ -52,7 +62,7 @@ def finfo(type: array | DTypeLike) -> Any:
 
 
 def iinfo(type: array | DTypeLike) -> Any:
-    return ml_dtypes.iinfo(_dtype(type))  # type: ignore[no-untyped-call]
+    return _ml_dtypes().iinfo(_dtype(type))
 
 
 def result_type(*arrays_and_dtypes: Any) -> np.dtype:
@@ -74,4 +84,4 @@ def isdtype(dtype: DTypeLike, kind: Any) -> bool:
         return any(isdtype(dtype, one) for one in kind)
     if not isinstance(kind, str):
         return bool(np.dtype(dtype) == np.dtype(kind))
-    return np.isdtype(float32 if dtype == bfloat16 else np.dtype(dtype), kind)
+    return np.isdtype(float32 if np.dtype(dtype).name == "bfloat16" else np.dtype(dtype), kind)
