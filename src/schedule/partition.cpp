@@ -90,6 +90,10 @@ class Partitioner {
         uses_(graph.size()) {
     for (NodeId id = 0; id < graph.size(); ++id) {
       epochs_.push_back((id > 0 ? epochs_.back() : 0) + (live_[id] && !graph[id].binds.empty()));
+      gathers_.push_back(
+          graph[id].op == Op::Gather ||
+          (graph[id].op == Op::Map &&
+           std::ranges::any_of(graph[id].inputs, [&](NodeId input) { return gathers_[input]; })));
       if (!live_[id]) continue;
       for (NodeId input : graph[id].inputs) users_[input].push_back(id);
     }
@@ -159,6 +163,7 @@ class Partitioner {
     for (const Use& use : uses) {
       if (use.needs_memory || use.nesting > kMostNesting || use.stage != uses[0].stage)
         return false;
+      if (gathers_[x.id()] && is_transposed_copy(use)) return false;
       Index loops = hoists(result_.stages[use.stage]) ? use.needed_loops() : use.loops;
       if (trips(loops) > estimate(x.size())) return false;
     }
@@ -166,6 +171,14 @@ class Partitioner {
     return uses.size() == 1 ||
            (uses.size() <= kMostRecomputations && x->op == Op::Map && info(*x->scalar).cost <= 1 &&
             std::ranges::none_of(uses, &Use::is_recomputed));
+  }
+
+  /// A gather is laid out to read whole vectors, which it cannot do in another order.
+  bool is_transposed_copy(const Use& use) const {
+    if (result_.stages[use.stage].owner->op != Op::Copy || use.nesting > 0 || use.loops.empty())
+      return false;
+    return depends_on(use.index, use.loops.back()) &&
+           !depends_on(use.index.back(), use.loops.back());
   }
 
   bool can_inline_fold(const Use& use) const {
@@ -312,6 +325,7 @@ class Partitioner {
   Graph& graph_;
   const Target* target_;
   std::vector<bool> live_;
+  std::vector<bool> gathers_;  ///< Whether each node is a gather, or elementwise on one.
   std::vector<std::vector<NodeId>> users_;
   std::vector<std::vector<Use>> uses_;
   std::vector<int> epochs_;                     ///< How many nodes up to each one bind symbols.
