@@ -1,6 +1,8 @@
 // The part of `Nest` that writes loops and memory accesses.
 #include "loop/nest.h"
 
+#include <utility>
+
 #include "base/error.h"
 #include "base/ranges.h"
 #include "loop/arithmetic.h"
@@ -52,10 +54,12 @@ Values Nest::fold_over(const Span& span, Width width, const Values& initial, con
   };
   if (ends_on(stride)) return carried;
   auto at_tail = [&](const sym::Expr& vector, const Values& values) {
-    active_ = span.count - vector * lanes;
+    // A hoisted loop may be written in the middle of another's tail.
+    sym::Expr outer = std::exchange(active_, span.count - vector * lanes);
     if (!ends_on(lanes)) mask_ = first_lanes(active_, lanes);
     Values next = at_vector(vector, values);
     mask_ = {};
+    active_ = outer;
     return next;
   };
   sym::Expr first = bundles * width.vectors;

@@ -382,3 +382,10 @@ def test_a_gather_from_short_rows(classes):
     assert_array_equal(
         session(graph).run(None, {"x": x, "at": at})[0], np.take_along_axis(x, at, 1)
     )
+
+
+def test_a_short_sum_inside_a_strided_tail():
+    graph = """(float[5, 3] x, float[3] v) => (y) {
+        total = ReduceSum(v)  first = Gather<axis = 1>(x, zero)  y = Mul(total, first) }"""
+    x, v = normal(5, 3), np.float32([1, 2, 5])
+    assert_array_equal(session(graph, zero=np.array(0)).run(None, {"x": x, "v": v})[0], 8 * x[:, 0])
