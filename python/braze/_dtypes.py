@@ -12,24 +12,8 @@ from braze._arrays import array
 
 # fmt: off
 __all__ = [
-
-    "bool_",
-    "can_cast",
-    "finfo",
-    "float16",
-    "float32",
-    "float64",
-    "iinfo",
-    "int8",
-    "int16",
-    "int32",
-    "int64",
-    "isdtype",
-    "result_type",
-    "uint8",
-    "uint16",
-    "uint32",
-    "uint64",
+    "bool_", "can_cast", "finfo", "float16", "float32", "float64", "iinfo", "int8", "int16",
+    "int32", "int64", "isdtype", "result_type", "uint8", "uint16", "uint32", "uint64",
 ]
 # fmt: on
 

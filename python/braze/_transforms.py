@@ -159,9 +159,11 @@ def vmap(
         if len(axes) != len(args):
             raise Error(f"in_axes has {len(axes)} axes, but the call has {len(args)} arguments")
         positions = [i for i, axis in enumerate(axes) if axis is not None]
-        _, structure = _only_arrays([args[i] for i in positions], False, "map over")
+        given, structure = _only_arrays([args[i] for i in positions], False, "map over")
         leaves = [
-            moveaxis(x, axes[i] or 0, 0) for i in positions for x in _take_apart(args[i], False)[0]
+            moveaxis(x, axes[i] or 0, 0)
+            for i, tree in zip(positions, structure.build(given), strict=True)
+            for x in _take_apart(tree, False)[0]
         ]
         results = _Results()
 

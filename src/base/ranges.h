@@ -69,6 +69,12 @@ bool contains(const Range& range, const T& value) {
   return std::find(std::begin(range), std::end(range), value) != std::end(range);
 }
 
+/// The elements that are not among `others`.
+template <class T>
+std::vector<T> without(std::vector<T> elements, const std::vector<T>& others) {
+  return filter(std::move(elements), [&](const T& element) { return !contains(others, element); });
+}
+
 /// The position of `value`, which is appended if it is new.
 template <class T>
 int position_in(std::vector<T>& elements, const T& value) {

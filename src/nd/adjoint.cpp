@@ -11,7 +11,7 @@ namespace {
 /// a contraction, so the gradient of a matrix product is one.
 Tensor sum_onto(Tensor g, const Shape& shape, const std::vector<int>& kept) {
   int rank = static_cast<int>(shape.size());
-  std::vector<int> summed = filter(interval(0, rank), [&](int i) { return !contains(kept, i); });
+  std::vector<int> summed = without(interval(0, rank), kept);
   auto arranged = [&](Tensor x) {
     return prim::permute(prim::reshape(x, shape), join(kept, summed));
   };

@@ -5,7 +5,7 @@
 namespace braze::nd {
 namespace {
 
-/// A second handle on the step of `x`, whose result is weak.
+/// A weak array with the value of `x`.
 NdArray weakened(const NdArray& x) {
   NdArray result = apply({x}, {}, [](const Operands& in) { return in[0]; });
   result.state()->is_weak = true;

@@ -144,7 +144,6 @@ class Compilations::Cache {
 
     for (const Handle& old : known) old->runner.trim();
     lock.lock();
-    auto is_exact = [](const Handle& other) { return other->pattern.is_exact(); };
     auto first_wide = std::ranges::find_if_not(variants_, is_exact);
     if (variants_.size() >= most_variants(*variant->traced)) {
       bool has_exact = first_wide != variants_.begin();
@@ -164,12 +163,12 @@ class Compilations::Cache {
     return std::clamp<int64_t>((int64_t{1} << 30) / bytes, 4, 64);
   }
 
+  static bool is_exact(const Handle& variant) { return variant->pattern.is_exact(); }
   static bool is_empty(const Array& x) { return x.size() == 0; }
 
   /// A variant from one of the `known` ones' traces, if the guards of any allow the `exact` sizes.
   static Handle adapt(const std::vector<Handle>& known, const Pattern& exact, bool may_widen) {
     std::vector<const Traced*> refused;
-    auto is_exact = [](const Handle& v) { return v->pattern.is_exact(); };
     // The widest pattern of each trace comes first.
     for (const Handle& old : join(filter(known, std::not_fn(is_exact)), filter(known, is_exact))) {
       if (!old->pattern.has_outline_of(exact) || contains(refused, old->traced.get())) continue;

@@ -48,8 +48,7 @@ NdArray linspace(double start, double stop, const Size& num, DType dtype, bool e
 NdArray eye(const Size& rows, const Size& columns, const Size& k, DType dtype) {
   return apply({}, {rows, columns, k}, [=](const Operands& in) {
     Shape shape = checked_shape(in.graph, part(in.sizes, 0, 2));
-    Index i = axes_of(shape);
-    return convert(equal(prim::iota(in.graph, shape, i[1] - i[0]), in.sizes[2]), dtype);
+    return convert(equal(diagonals(in.graph, shape), in.sizes[2]), dtype);
   });
 }
 

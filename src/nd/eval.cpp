@@ -58,13 +58,8 @@ std::shared_ptr<Runner> runner_for(std::unique_ptr<Graph> graph) {
 
 /// Computes `arrays`, which may gain others, or lose those that are not worth storing.
 std::vector<Array> compute(NdArrays& arrays, bool keeps_held, void (*poll)() = nullptr) {
-  for (const NdArray& x : arrays) {
-    const std::shared_ptr<Trace>& trace = x.state()->trace;
-    require(!trace || !trace->is_over,
-            "a traced array has escaped from its function: return it, and do not store it");
-    require(!trace,
-            "a traced array has no elements: use where, cond or while_loop to decide on it");
-  }
+  require(!innermost_trace(arrays),
+          "a traced array has no elements: use where, cond or while_loop to decide on it");
   size_t wanted = arrays.size();
   auto [tape, leaves] = record_pending(arrays, keeps_held);
   std::vector<Array> inputs = map(leaves, &NdArray::data);

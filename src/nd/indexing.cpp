@@ -14,19 +14,9 @@ using ops::operator+, ops::operator<, ops::operator>=;  // NOLINT(misc-unused-us
 /// Subscripts, taken apart into what a step takes and what its formula may hold.
 class Selector {
  public:
-  Selector(const NdArray& x, const Subscripts& subscripts) {
-    int taken = 0;
-    for (const Subscript& subscript : subscripts) {
-      const auto* array = std::get_if<NdArray>(&subscript);
-      taken += array && array->dtype() == DType::Bool
-                   ? array->rank()
-                   : array || std::holds_alternative<Slice>(subscript);
-    }
-    require(taken <= x.rank(), "there are subscripts for {} axes, but the array has {}", taken,
-            x.rank());
+  explicit Selector(const Subscripts& subscripts) {
     for (const Subscript& subscript : subscripts)
       std::visit([&](const auto& it) { add(it); }, subscript);
-    require(std::ranges::count(kinds_, Kind::kRest) <= 1, "there can be only one ellipsis");
   }
 
   /// `f` of the `inputs`' tensors, and of what the subscripts select from the first.
@@ -84,7 +74,7 @@ const NdArray* only_mask(const Subscripts& subscripts) {
 
 NdArray update(const NdArray& x, const Subscripts& subscripts, const NdArray& values,
                ops::Combine combine) {
-  return Selector(x, subscripts)
+  return Selector(subscripts)
       .apply({x, converted(values, x.dtype())}, [=](const Operands& in, const ops::Selection& at) {
         return ops::update_selected(in[0], at, in[1], combine);
       });
@@ -102,6 +92,7 @@ Tensors positions_along(Tensor x, Tensor indices, int axis) {
 
 /// The positions of a block of `shape` in `x`, which starts at `starts` along `axes`.
 Tensors block_at(Tensor x, const Shape& shape, Tensor starts, const std::vector<int>& axes) {
+  require(is_integer(starts.dtype()), "the starts are {}, not integers", starts.dtype());
   starts = ops::cast(ops::with_shape(starts, {axes.size()}, "the starts and the axes"), DType::I64);
   return map(interval(0, x.rank()), [&](int axis) {
     Tensor own = ops::positions(x.graph(), shape, axis);
@@ -123,7 +114,7 @@ Tensors block_at(Tensor x, const Shape& shape, Tensor starts, const std::vector<
 NdArray index(const NdArray& x, const Subscripts& subscripts) {
   if (const NdArray* mask = only_mask(subscripts); mask && mask->rank() == 0)
     return index(expand_dims(x), {flatten(*mask)});
-  return Selector(x, subscripts).apply({x}, [](const Operands& in, const ops::Selection& at) {
+  return Selector(subscripts).apply({x}, [](const Operands& in, const ops::Selection& at) {
     return ops::read_selected(in[0], at);
   });
 }
@@ -165,7 +156,6 @@ NdArray put_along_axis(const NdArray& x, const NdArray& indices, const NdArray& 
 
 NdArray slice(const NdArray& x, const NdArray& starts, const Axes& axes, const Sizes& shape) {
   std::vector<int> along = ops::normalize_axes(axes_or_all(axes, x), x.rank());
-  require(is_integer(starts.dtype()), "the starts are {}, not integers", starts.dtype());
   require(x.rank() > 0 && std::ssize(shape) == x.rank(), "{} sizes do not fit {} axes",
           shape.size(), x.rank());
   return apply({x, starts}, shape, [=](const Operands& in) {
@@ -177,7 +167,6 @@ NdArray slice(const NdArray& x, const NdArray& starts, const Axes& axes, const S
 NdArray slice_update(const NdArray& x, const NdArray& update, const NdArray& starts,
                      const Axes& axes) {
   std::vector<int> along = ops::normalize_axes(axes_or_all(axes, x), x.rank());
-  require(is_integer(starts.dtype()), "the starts are {}, not integers", starts.dtype());
   require(x.rank() > 0 && update.rank() == x.rank(), "an update of {} axes does not fit {}",
           update.rank(), x.rank());
   return apply({x, converted(update, x.dtype()), starts}, {}, [=](const Operands& in) {
@@ -188,10 +177,7 @@ NdArray slice_update(const NdArray& x, const NdArray& update, const NdArray& sta
 
 NdArrays nonzero(const NdArray& x) {
   require(x.rank() > 0, "a scalar has no positions");
-  return apply_all({x}, {}, [](const Operands& in) {
-    Tensor found = ops::non_zero(in[0]);
-    return map(interval(0, in[0].rank()), [&](int axis) { return ops::at(found, 0, axis); });
-  });
+  return apply_all({x}, {}, [](const Operands& in) { return ops::non_zero_by_axis(in[0]); });
 }
 
 }  // namespace braze::nd

@@ -27,8 +27,7 @@ NdArray normalized(Normalizer normalize, const NdArray& x, const std::optional<N
 /// `x` with `axes` merged into its last, and the others into its first.
 Tensor as_matrix(Tensor x, const Extents& axes, Shape& others) {
   std::vector<int> summed = normalize_axes(axes, x.rank());
-  std::vector<int> kept =
-      filter(interval(0, x.rank()), [&](int i) { return !contains(summed, i); });
+  std::vector<int> kept = without(interval(0, x.rank()), summed);
   others = join(others, pick(x.shape(), kept));
   return prim::reshape(prim::permute(x, join(kept, summed)),
                        {product(pick(x.shape(), kept)), product(pick(x.shape(), summed))});

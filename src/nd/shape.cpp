@@ -47,7 +47,7 @@ NdArray moveaxis(const NdArray& x, const Axes& source, const Axes& destination) 
   std::vector<int> to = normalize_axes(axes_or_all(destination, x), x.rank());
   require(from.size() == to.size(), "cannot move the axes {} to {}", from, to);
   auto and_the_rest = [&](const std::vector<int>& axes) {
-    return join(axes, filter(interval(0, x.rank()), [&](int i) { return !contains(axes, i); }));
+    return join(axes, without(interval(0, x.rank()), axes));
   };
   std::vector<int> order = pick(and_the_rest(from), inverse(and_the_rest(to)));
   return permute_dims(x, Extents(order.begin(), order.end()));

@@ -42,18 +42,6 @@ std::shared_ptr<State> state_for(Tensor x) {
   return state;
 }
 
-std::shared_ptr<Trace> innermost_trace(const NdArrays& arrays) {
-  std::shared_ptr<Trace> innermost;
-  for (const NdArray& x : arrays) {
-    const std::shared_ptr<Trace>& trace = x.state()->trace;
-    if (!trace) continue;
-    require(!trace->is_over,
-            "a traced array has escaped from its function: return it, and do not store it");
-    if (!innermost || trace->serial > innermost->serial) innermost = trace;
-  }
-  return innermost;
-}
-
 }  // namespace
 
 // A long chain of steps would overflow the stack if each destroyed the one before.
@@ -85,6 +73,18 @@ uint64_t next_serial() {
 std::shared_ptr<Trace>& current_trace() {
   thread_local std::shared_ptr<Trace> trace;
   return trace;
+}
+
+std::shared_ptr<Trace> innermost_trace(const NdArrays& arrays) {
+  std::shared_ptr<Trace> innermost;
+  for (const NdArray& x : arrays) {
+    const std::shared_ptr<Trace>& trace = x.state()->trace;
+    if (!trace) continue;
+    require(!trace->is_over,
+            "a traced array has escaped from its function: return it, and do not store it");
+    if (!innermost || trace->serial > innermost->serial) innermost = trace;
+  }
+  return innermost;
 }
 
 NdArrays apply_all(NdArrays inputs, const Sizes& sizes, Formula formula) {

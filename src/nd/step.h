@@ -71,6 +71,9 @@ uint64_t next_serial();
 /// The innermost trace on this thread, or null.
 std::shared_ptr<Trace>& current_trace();
 
+/// The innermost that any of `arrays` depends on, or null. One that is over is an error.
+std::shared_ptr<Trace> innermost_trace(const NdArrays& arrays);
+
 /// A step. The formula finds the values of `sizes` in its operands.
 NdArrays apply_all(NdArrays inputs, const Sizes& sizes, Formula formula);
 

@@ -38,11 +38,7 @@ Tensor attend(Tensor weights, Tensor values) {
   return matmul(weights, repeat_heads(with_rank(values, 4, "the values"), weights.dim(1)));
 }
 
-Tensor key_offsets(Tensor scores) {
-  Shape shape = part(scores.shape(), 2);
-  Index i = axes_of(shape);
-  return prim::iota(scores.graph(), shape, i[1] - i[0]);
-}
+Tensor key_offsets(Tensor scores) { return diagonals(scores.graph(), part(scores.shape(), 2)); }
 
 Tensor rotate_pairs(Tensor x, Tensor cosines, Tensor sines, bool interleaved) {
   Dim pairs = cosines.dim(-1);

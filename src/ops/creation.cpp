@@ -34,4 +34,9 @@ Tensor positions(Graph& graph, const Shape& shape, int axis) {
                     axes_of(shape)[normalize_axis(axis, static_cast<int>(shape.size()))]);
 }
 
+Tensor diagonals(Graph& graph, const Shape& matrix) {
+  Index i = axes_of(matrix);
+  return prim::iota(graph, matrix, i[1] - i[0]);
+}
+
 }  // namespace braze::ops

@@ -26,4 +26,7 @@ Tensor arange(Graph& graph, const Dim& count);
 /// Each element's own position along `axis`, as i64.
 Tensor positions(Graph& graph, const Shape& shape, int axis);
 
+/// The number of each element's diagonal in a `matrix`: its column less its row.
+Tensor diagonals(Graph& graph, const Shape& matrix);
+
 }  // namespace braze::ops

@@ -125,6 +125,11 @@ Tensor non_zero(Tensor x) {
   return prim::call("non_zero", {mask}, {{DType::I64, {x.rank(), count}}}, {count})[0];
 }
 
+Tensors non_zero_by_axis(Tensor x) {
+  Tensor found = non_zero(x);
+  return map(interval(0, x.rank()), [&](int axis) { return at(found, 0, axis); });
+}
+
 Tensor compress(Tensor x, Tensor keep, int axis) {
   return take(x, at(non_zero(with_rank(keep, 1, "the condition")), 0, 0), axis);
 }

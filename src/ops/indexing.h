@@ -29,6 +29,9 @@ Tensor one_hot(Tensor indices, const Dim& depth, int axis);
 /// i64[rank, count]: the positions of the elements that are not zero, in row-major order.
 Tensor non_zero(Tensor x);
 
+/// The same positions, as one vector for each axis.
+Tensors non_zero_by_axis(Tensor x);
+
 /// The slices along `axis` where the vector `keep` is true. It may be shorter than the axis.
 Tensor compress(Tensor x, Tensor keep, int axis);
 

@@ -24,7 +24,7 @@ Tensor reduce(ScalarOp combiner, Tensor x, const Axes& axes, Dims dims) {
   if (axes.empty()) return x;
   std::vector<int> folded = normalize_axes(axes, x.rank());
   std::ranges::sort(folded);
-  auto kept = filter(interval(0, x.rank()), [&](int axis) { return !contains(folded, axis); });
+  std::vector<int> kept = without(interval(0, x.rank()), folded);
   Tensor result =
       prim::reduce(combiner, prim::permute(x, join(kept, folded)), static_cast<int>(axes.size()));
   return dims == kKeepDims ? unsqueeze(result, axes) : result;

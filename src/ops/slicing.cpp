@@ -82,11 +82,9 @@ sym::Expr fold_into(const sym::Expr& i, const Dim& size, Border border) {
 }
 
 /// How far to the right of the main diagonal each element of a matrix of `x` lies.
-Tensor diagonals(Tensor x) {
+Tensor diagonals_of(Tensor x) {
   require(x.rank() >= 2, "{} holds no matrices", x.type());
-  Shape matrix = part(x.shape(), x.rank() - 2);
-  Index i = axes_of(matrix);
-  return prim::iota(x.graph(), matrix, i[1] - i[0]);
+  return diagonals(x.graph(), part(x.shape(), x.rank() - 2));
 }
 
 }  // namespace
@@ -228,11 +226,11 @@ Tensor pad_with_border(Tensor x, const Shape& before, const Shape& after, Border
 }
 
 Tensor tril(Tensor x, const sym::Expr& k) {
-  return where(diagonals(x) <= k, x, zeros(x.graph(), {x.dtype(), {}}));
+  return where(diagonals_of(x) <= k, x, zeros(x.graph(), {x.dtype(), {}}));
 }
 
 Tensor triu(Tensor x, const sym::Expr& k) {
-  return where(diagonals(x) >= k, x, zeros(x.graph(), {x.dtype(), {}}));
+  return where(diagonals_of(x) >= k, x, zeros(x.graph(), {x.dtype(), {}}));
 }
 
 }  // namespace braze::ops

@@ -27,8 +27,7 @@ Tensors positions_in(Tensor x, const Shape& sizes) {
     return {as_positions(x)};
   }
   require(x.rank() > 0, "a scalar mask must be the only subscript");
-  Tensor found = non_zero(with_shape(x, sizes, "the mask and the array"));
-  return map(interval(0, x.rank()), [&](int axis) { return at(found, 0, axis); });
+  return non_zero_by_axis(with_shape(x, sizes, "the mask and the array"));
 }
 
 /// Builds a selection from left to right, without the axes that tensors select along.
@@ -98,9 +97,13 @@ Tensors all_positions(Graph& graph, const Selection& selection) {
 }  // namespace
 
 Selection select(Tensor x, std::vector<Subscript> subscripts) {
-  if (std::ranges::none_of(subscripts, is<OtherAxes>)) subscripts.emplace_back(OtherAxes());
-  std::vector<int> taken = map(subscripts, axes_taken);
-  int others = x.rank() - std::accumulate(taken.begin(), taken.end(), 0);
+  std::vector<int> counts = map(subscripts, axes_taken);
+  int taken = std::accumulate(counts.begin(), counts.end(), 0);
+  require(taken <= x.rank(), "there are subscripts for {} axes, but the array has {}", taken,
+          x.rank());
+  int64_t ellipses = std::ranges::count_if(subscripts, is<OtherAxes>);
+  require(ellipses <= 1, "there can be only one ellipsis");
+  if (ellipses == 0) subscripts.emplace_back(OtherAxes());
   Selector selector(x);
   // The tensors' axes stay in their place if they and the numbers are all neighbours.
   int runs = 0;
@@ -110,9 +113,9 @@ Selection select(Tensor x, std::vector<Subscript> subscripts) {
     bool is_pointwise = is<Tensor>(subscript) || is<sym::Expr>(subscript);
     if (is_pointwise && !was_pointwise) place = ++runs == 1 ? selector.rank() : 0;
     was_pointwise = is_pointwise;
-    std::visit(
-        Cases{[&](OtherAxes) { selector.keep(others); }, [&](const auto& it) { selector.add(it); }},
-        subscript);
+    std::visit(Cases{[&](OtherAxes) { selector.keep(x.rank() - taken); },
+                     [&](const auto& it) { selector.add(it); }},
+               subscript);
   }
   return selector.finish(place);
 }

@@ -24,7 +24,6 @@ struct Selection {
   Tensors positions;  ///< Each that is not null takes the place of the index, and has `shape`.
 };
 
-/// The subscripts must not be for more axes than `x` has.
 Selection select(Tensor x, std::vector<Subscript> subscripts);
 
 Tensor read_selected(Tensor x, const Selection& selection);

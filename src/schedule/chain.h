@@ -5,8 +5,7 @@
 // however it is spelled. So are a normalisation of a computed row, the three stages of a Winograd
 // convolution, and layers whose weights fit in the cache together.
 //
-// map_chains.h has the chains of
-// elementwise stages.
+// map_chains.h has the chains of elementwise stages.
 #pragma once
 
 #include "schedule/partition.h"

@@ -72,7 +72,7 @@ Tensor pair(Tensor a, Tensor b, int last_axes, const Target& target) {
   schedule::Axes columns =
       filter(interval(0, rank), [&](int axis) { return varies_along(b, axis); });
   auto own = [&](const schedule::Axes& axes, const schedule::Axes& others) {
-    return pick(shape, filter(axes, [&](int axis) { return !contains(others, axis); }));
+    return pick(shape, without(axes, others));
   };
   Shape width = own(columns, rows);
   if (width.size() != 1 || !width[0].is_constant() || !terms.is_constant()) return {};

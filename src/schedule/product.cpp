@@ -154,7 +154,7 @@ class ProductMaker {
 
   /// All the weights' `own` axes become the columns.
   Tensor with_merged_columns(const Axes& own) {
-    Axes others = filter(interval(0, rank_), [&](int axis) { return !contains(own, axis); });
+    Axes others = without(interval(0, rank_), own);
     return remade(join(others, own), join(pick(shape_, others), Shape{product(pick(shape_, own))}));
   }
 

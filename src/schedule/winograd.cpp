@@ -70,7 +70,7 @@ std::optional<Convolution> as_convolution(Tensor image, Tensor weights, int rank
       channels.push_back(axis);
     }
   }
-  Axes batch = filter(rows, [&](int axis) { return !contains(places, axis); });
+  Axes batch = without(rows, places);
   bool is_square =
       !taps.empty() && taps.size() <= 2 && image.shape()[taps[0]] == image.shape()[taps.back()];
   if (!is_square || channels.size() != 1 || filters.size() != 1 || contains(rows, filters[0]))

@@ -10,18 +10,18 @@ namespace {
 using namespace nb::literals;
 using Self = const NdArray&;
 
-nb::object to_numpy(Self x) {
+Array elements_of(Self x) {
   NdArrays held{x};  // Another thread may assign to `x`.
   evaluate(held);
-  return from_array(held[0].data(), false);
+  return held[0].data();
 }
 
+nb::object to_numpy(Self x) { return from_array(elements_of(x), false); }
+
 nb::object to_dlpack(Self x, const nb::kwargs& options) {
-  // A consumer may write, and cannot be told not to unless it asks for a version.
-  NdArrays held{x};
-  evaluate(held);
+  // A consumer may write, so it gets a copy unless it asks for none.
   bool may_share = options.contains("copy") && options["copy"].is(nb::bool_(false));
-  auto* data = new Array(may_share ? held[0].data() : held[0].data().clone());
+  auto* data = new Array(may_share ? elements_of(x) : elements_of(x).clone());
   nb::capsule owner(data, [](void* array) noexcept { delete static_cast<Array*>(array); });
   using Code = nb::dlpack::dtype_code;
   DType dtype = data->dtype();

@@ -35,7 +35,7 @@ nb::object from_size(const nd::Size& size);
 nb::object from_sizes(const nd::Sizes& sizes);
 nb::object from_dtype(const DType& dtype);
 
-/// The arrays' elements, computed without the GIL.
+/// Computes the arrays without the GIL.
 void evaluate(const NdArrays& arrays);
 
 void define_open_size(nb::module_& module);

@@ -97,11 +97,11 @@ int Structure::traverse(visitproc visit, void* arg) const {
 }
 
 void Structure::require_hashable() const {
-  for (const Part& part : parts_) {
-    if (part.kind != Kind::Constant || PyObject_Hash(part.object.ptr()) != -1) continue;
+  for (const nb::object& constant : constants()) {
+    if (PyObject_Hash(constant.ptr()) != -1) continue;
     PyErr_Clear();
     throw Error(std::string("a compiled function cannot take a ") +
-                nb::inst_name(part.object).c_str() + ", which is neither an array nor hashable");
+                nb::inst_name(constant).c_str() + ", which is neither an array nor hashable");
   }
 }
 

@@ -61,8 +61,7 @@ Tensor range(const Node& n) {
 
 Tensor eye_like(const Node& n) {
   require(n[0].rank() == 2, "{} is not a matrix", n[0].type());
-  const Shape& shape = n[0].shape();
-  Tensor diagonal = positions(n.graph(), shape, 1) - positions(n.graph(), shape, 0);
+  Tensor diagonal = diagonals(n.graph(), n[0].shape());
   return cast(equal(diagonal, n.int_attr("k", 0)), n.dtype_attr("dtype", n[0].dtype()));
 }
 
